@@ -1,0 +1,48 @@
+"""Checks of arguments and optional dependencies, worded the same in every layer."""
+
+from __future__ import annotations
+
+import importlib
+from numbers import Integral, Real
+from types import ModuleType
+
+import numpy as np
+
+from web_breaker.records import InputError, InputTypeError, MissingExtraError, Seed
+
+
+def check_rate(name: str, value: object, *, zero: bool = False, one: bool = True) -> float:
+    """Return `value` if it lies in (0, 1]. `zero` and `one` say which ends are allowed."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        rate = float(value)
+        if 0 < rate < 1 or (zero and rate == 0) or (one and rate == 1):
+            return rate
+    interval = f"{'[' if zero else '('}0, 1{']' if one else ')'}"
+    raise InputError(f"{name} must be a number in {interval}; got {value!r}")
+
+
+def check_count(name: str, value: object, *, least: int = 1) -> int:
+    """Return `value` if it is a whole number of at least `least`."""
+    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least:
+        return int(value)
+    raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}")
+
+
+def seed_from(rng: Seed) -> int:
+    """Turn an `rng` argument into one integer, which can be recorded and given back as `rng`."""
+    if rng is None or isinstance(rng, np.random.Generator):
+        return int(np.random.default_rng(rng).integers(2**32))
+    if isinstance(rng, Integral):
+        return check_count("rng", rng, least=0)
+    raise InputTypeError(f"rng must be a seed, a numpy.random.Generator or None; got {rng!r}")
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f"this needs {module}, which comes with the '{extra}' extra: "
+            f"pip install 'web-breaker[{extra}]' (from a checkout: pip install '.[{extra}]')"
+        ) from error
