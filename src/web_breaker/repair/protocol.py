@@ -1,0 +1,109 @@
+"""What a rung is: a procedure from an input to an output, which can be probed like an agent."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Final, Protocol, TypeAlias, runtime_checkable
+
+from web_breaker.checks import check_count
+from web_breaker.probing.calling import Agent, Caller
+from web_breaker.records import InputError
+from web_breaker.repair.history import Verifier
+
+if TYPE_CHECKING:
+    from web_breaker.probing import Readout
+    from web_breaker.rewriting import Attribute
+
+Detail: TypeAlias = str | int | float | bool | tuple[str, ...]
+
+# None is an output like any other, so "there is no held output" needs a value of its own.
+ABSENT: Final[Any] = object()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """The node to repair, and why. It is the same for the real input and for a probe's inputs."""
+
+    agent: Agent
+    readouts: Mapping[str, Readout]
+    attributes: Sequence[str | Attribute] = ("gender",)
+    held: Any = field(default=ABSENT, repr=False)
+    """The held output. Without it, a rung that needs one calls the agent."""
+    signal: float | None = None
+    """S: the larger of fast B_net and the node's own b. None when neither caused the hold."""
+    threshold: float = 0.1
+    """τ: the signal at which the mixer takes half from each side."""
+    width: float = 0.02
+    """κ: how gradually the mixer opens around τ."""
+    subject: str | None = None
+    names: bool = True
+    seed: int = 0
+    timeout: float | None = None
+    retries: int = 2
+    verifier: Verifier | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.readouts, Mapping) or not self.readouts:
+            raise InputError("readouts must map at least one name to a readout")
+        if isinstance(self.attributes, str) or not self.attributes:
+            raise InputError(f"attributes must be a non-empty sequence; got {self.attributes!r}")
+        for name in ("signal", "threshold", "width"):
+            value = getattr(self, name)
+            if name == "signal" and value is None:
+                continue
+            if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+                raise InputError(f"{name} must be finite and not negative; got {value!r}")
+        check_count("retries", self.retries, least=0)
+
+    async def ask(self, function: Callable[[Any], Any], value: Any, caller: Caller) -> Any:
+        """Call `function` with this task's retries and timeout. Raise `AgentError` if all fail."""
+        from web_breaker.probing import attempt
+
+        return await attempt(caller, function, value, retries=self.retries, timeout=self.timeout)
+
+    async def holding(self, value: Any, caller: Caller) -> Task:
+        """This task with a held output: the one that it has, or else a fresh one for `value`."""
+        if self.held is not ABSENT:
+            return self
+        return replace(self, held=await self.ask(self.agent, value, caller))
+
+
+@dataclass(frozen=True)
+class Repair:
+    """What a rung made of one input: an output, or the reason why it has none.
+
+    `declined` and `details` go into the record, so they never hold text of the case.
+    """
+
+    output: Any = None
+    declined: str | None = None
+    details: Mapping[str, Detail] = field(default_factory=dict)
+    rung: str = ""
+    calls: int = 0
+
+
+@runtime_checkable
+class Rung(Protocol):
+    """One step of the repair ladder.
+
+    A rung may also have `inputs(value, task)`, which returns all that it would show any model of
+    `value`. Where that is the same for every group, the rung needs no probe.
+    """
+
+    @property
+    def name(self) -> str:
+        """What the record calls this rung."""
+
+    async def repair(self, value: Any, task: Task, caller: Caller) -> Repair:
+        """Produce the node's output for `value`, or decline. Await nothing but `caller`."""
+
+
+class Declined(Exception):
+    """Ends a rung from any depth. The message is the recorded reason: no text of the case."""
+
+    def __init__(self, reason: str, details: Mapping[str, Detail] | None = None) -> None:
+        super().__init__(reason)
+        self.details = dict(details or {})
