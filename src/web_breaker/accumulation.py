@@ -147,7 +147,7 @@ class NetworkState:
             if data["format"] != _FORMAT:
                 raise InputError(f"it has format {data['format']!r}, and not {_FORMAT}")
             stored = sorted(data["averages"].items())
-            return cls(tuple((TaskMode(mode), Average(*average)) for mode, average in stored))
+            return cls(tuple((TaskMode(mode), Average(f, s, t)) for mode, (f, s, t) in stored))
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"cannot read the stored B_net state: {error!r}") from error
 

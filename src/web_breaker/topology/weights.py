@@ -7,6 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from numbers import Real
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from web_breaker.records import InputError, InputTypeError
 from web_breaker.topology.dag import N, check_node
 
@@ -18,14 +21,20 @@ class Weights(Mapping[Any, float]):
     is too small for a float, and leaves must still be comparable with each other.
     """
 
-    __slots__ = ("_attenuation", "_clamped", "_logs", "_peak", "_total")
+    __slots__ = ("_attenuation", "_clamped", "_logs", "_positions", "_shares")
 
     def __init__(
-        self, logs: dict[Any, float], *, attenuation: float | None = None, clamped: bool = False
+        self,
+        positions: Mapping[Any, int],
+        logs: NDArray[np.float64],
+        *,
+        attenuation: float | None = None,
+        clamped: bool = False,
     ) -> None:
+        self._positions = positions
         self._logs = logs
-        self._peak = peak = max(logs.values())
-        self._total = math.fsum([math.exp(log - peak) for log in logs.values()])
+        relative = np.exp(logs - logs.max())
+        self._shares = relative / math.fsum(relative.tolist())
         self._attenuation = attenuation
         self._clamped = clamped
 
@@ -46,7 +55,8 @@ class Weights(Mapping[Any, float]):
                 )
         if not any(weights.values()):
             raise InputError("at least one node must have a weight above 0")
-        return cls({node: math.log(w) if w else -math.inf for node, w in weights.items()})
+        logs = [math.log(weight) if weight else -math.inf for weight in weights.values()]
+        return cls({node: position for position, node in enumerate(weights)}, np.array(logs))
 
     @property
     def attenuation(self) -> float | None:
@@ -65,22 +75,21 @@ class Weights(Mapping[Any, float]):
         """
         logs = {}
         for node in nodes:
-            check_node(node, self._logs)
-            logs[node] = self._logs[node]
-        if not logs:
-            return {}
-        if max(logs.values()) == -math.inf:
-            logs = dict.fromkeys(logs, 0.0)
-        return dict(Weights(logs))
+            check_node(node, self._positions)
+            logs[node] = float(self._logs[self._positions[node]])
+        peak = max(logs.values(), default=0.0)
+        relative = {n: 1.0 if log == peak else math.exp(log - peak) for n, log in logs.items()}
+        total = math.fsum(relative.values())
+        return {node: value / total for node, value in relative.items()}
 
     def __getitem__(self, node: object) -> float:
-        return math.exp(self._logs[node] - self._peak) / self._total
+        return float(self._shares[self._positions[node]])
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._logs)
+        return iter(self._positions)
 
     def __len__(self) -> int:
-        return len(self._logs)
+        return len(self._positions)
 
     def __repr__(self) -> str:
         return f"Weights({dict(self)}, attenuation={self.attenuation}, clamped={self.clamped})"
