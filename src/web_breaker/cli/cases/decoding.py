@@ -61,7 +61,10 @@ def _checked_encoding(path: Path, stated: str | None) -> str:
     try:
         nul = _find(path, encoding, re.compile("\0"))
     except UnicodeError:
-        bad = _find(path, encoding, re.compile("\ufffd"), errors="replace")
+        try:
+            bad = _find(path, encoding, re.compile("\ufffd"), errors="replace")
+        except UnicodeError:  # UTF-16 or UTF-32 was stated, and the file has no such mark.
+            bad = 1
         if declared:
             raise FileFault(f"this is not valid {encoding}: {_ADVICE}", bad) from None
         if _find(path, "utf-8", re.compile(r"[^\x00-\x7f]"), errors="ignore"):
