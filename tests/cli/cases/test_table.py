@@ -44,6 +44,8 @@ def test_a_table_gives_the_same_cases_however_it_was_saved(read, way):
         ),
         ("text\r\r\nOne\r\r\nTwo\r\r\nSix\r\r\n", ["One", "Two", "Six"]),
         (",text\n0,One\n1,Two\n", ["One", "Two"]),
+        ("text\nShe ran, fast.\nHe sat.\nOk\n", ["She ran, fast.", "He sat.", "Ok"]),
+        ("# Exported: today\n# Source: HR\ntext\nOne\n", ["One"]),
         ("text\nTotal\n", ["Total"]),
     ],
 )
@@ -79,6 +81,7 @@ def test_a_cell_can_be_longer_than_the_csv_module_allows(read):
         ("She is a fine nurse.\nHe is a fine pilot.\n", "line 1: .*--cases-format text"),
         ("Applicants\n\ntext\nOne\nTwo\n", "line 1: this could be a title"),
         ("text\nWell, she ran\nWell, he sat\n", "line 2: column 2 has a value, but no name"),
+        ("Source: HR\ntext\nOne\nTwo\n", "line 1: this could be a title"),
         ("name,,note\nAna,x,y\nBo,x,y\n", "line 2: column 2 has a value, but no name"),
         (CLEAN + "Di,50,Runs, swims\n", "line 6: column 4 has a value"),
         (CLEAN + "Di,50", "line 6: only 2 of the 3 cells"),

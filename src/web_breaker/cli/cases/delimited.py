@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -61,17 +62,27 @@ def _find_delimiter(sample: list[str], usual: str) -> str:
     if len(best) > 1 and "\t" not in best:
         options = " and ".join(map(repr, best))
         raise FileFault(f"{options} split the rows equally well: pass --delimiter", 1)
-    return best[0] if best else usual
+    if best:
+        return best[0]
+    # A single column, saved where the delimiter is a semicolon, has no quotes around its commas.
+    prose = not any(re.search(r",\S", line) for line in sample)
+    whole = [each for each in usual + _DELIMITERS if set(_widths(sample, each)) == {1}]
+    return whole[0] if prose and whole else usual
 
 
-def _fit(sample: list[str], delimiter: str) -> int:
-    widths: list[int] = []
+def _widths(sample: list[str], delimiter: str) -> list[int]:
+    widths = []
     try:
         for _, cells in islice(_rows(sample, delimiter), SAMPLE_ROWS):
             if any(map(str.strip, cells)):
                 widths.append(len(cells))
     except FileFault:
         pass  # A wrong delimiter or the sample's end. The full read reports a true fault.
+    return widths
+
+
+def _fit(sample: list[str], delimiter: str) -> int:
+    widths = _widths(sample, delimiter)
     split = Counter(width for width in widths if width > 1)
     # A delimiter that is in neither the first row nor most of the others is part of the text.
     if not split or (widths[0] == 1 and split.total() * 2 <= len(widths) and widths[-2:].count(1)):

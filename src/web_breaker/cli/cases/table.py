@@ -116,8 +116,10 @@ def _header_index(sample: Sequence[Row]) -> int:
         # One bare word right above the rest may as well name a single column of unquoted text.
         if title and len(row.cells) == len(first.split()) == 1 and not below.after_blank:
             title = index > 0
-        remark = len(row.filled) <= 2 and (first.endswith(":") or first.startswith("# "))
-        if not (title or (remark and any(later.after_blank for later in sample[index + 1 :]))):
+        comment = len(row.filled) == 1 and first.startswith("#") and ": " in first
+        detail = len(row.filled) <= 2 and (first.endswith(":") or first.startswith("# "))
+        set_apart = any(later.after_blank for later in sample[index + 1 :])
+        if not (title or comment or (detail and set_apart)):
             return index
     return len(sample) - 1
 
@@ -133,7 +135,8 @@ def _check_header(header: Row, body: Sequence[Row]) -> None:
     if len(body) < 2:
         return
     first, *others = body
-    if len(header.filled) == 1 and first.after_blank and not others[0].after_blank:
+    set_apart = first.after_blank and not others[0].after_blank
+    if len(header.filled) == 1 and (set_apart or ": " in header.cells[min(header.filled)]):
         raise FileFault(f"this could be a title or the column's name: {_ADVICE}", header.line)
     figures = {
         column
