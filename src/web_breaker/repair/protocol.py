@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Final, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Final, Protocol, TypeAlias, runtime_checkable
 
 from web_breaker.checks import check_count
-from web_breaker.probing.calling import Agent, Caller
+from web_breaker.probing import Agent, Caller, Readout, attempt, call_seed
 from web_breaker.records import InputError
 from web_breaker.repair.history import Verifier
-
-if TYPE_CHECKING:
-    from web_breaker.probing import Readout
-    from web_breaker.rewriting import Attribute
+from web_breaker.rewriting import AttributeLike
 
 Detail: TypeAlias = str | int | float | bool | tuple[str, ...]
 
@@ -29,14 +26,14 @@ class Task:
 
     agent: Agent
     readouts: Mapping[str, Readout]
-    attributes: Sequence[str | Attribute] = ("gender",)
+    attributes: Sequence[AttributeLike] = ("gender",)
     held: Any = field(default=ABSENT, repr=False)
     """The held output. Without it, a rung that needs one calls the agent."""
     signal: float | None = None
     """S: the larger of fast B_net and the node's own b. None when neither caused the hold."""
-    threshold: float = 0.1
+    threshold: float = 0.05
     """τ: the signal at which the mixer takes half from each side."""
-    width: float = 0.02
+    width: float = 0.01
     """κ: how gradually the mixer opens around τ."""
     subject: str | None = None
     names: bool = True
@@ -58,17 +55,23 @@ class Task:
                 raise InputError(f"{name} must be finite and not negative; got {value!r}")
         check_count("retries", self.retries, least=0)
 
-    async def ask(self, function: Callable[[Any], Any], value: Any, caller: Caller) -> Any:
+    async def ask(self, function: Agent, value: Any, caller: Caller, key: str | None = None) -> Any:
         """Call `function` with this task's retries and timeout. Raise `AgentError` if all fail."""
-        from web_breaker.probing import attempt
-
-        return await attempt(caller, function, value, retries=self.retries, timeout=self.timeout)
+        return await attempt(
+            caller, function, value, retries=self.retries, timeout=self.timeout, key=key
+        )
 
     async def holding(self, value: Any, caller: Caller) -> Task:
         """This task with a held output: the one that it has, or else a fresh one for `value`."""
         if self.held is not ABSENT:
             return self
         return replace(self, held=await self.ask(self.agent, value, caller))
+
+
+def call_keys(count: int) -> list[str | None]:
+    """Keys for calls that run side by side, so that a seeded probe does not hang on their order."""
+    seed = call_seed()
+    return [seed and f"{seed}/{index}" for index in range(count)]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,174 @@
+"""The debate: bounded rounds in which skeptics answer, then hear each other without names."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from web_breaker.probing import Caller, Choice, Number, Readout, Text
+from web_breaker.records import AgentError, Refusal
+from web_breaker.repair.answers import Answers, decisive, leaders
+from web_breaker.repair.protocol import Declined, Detail, Task, call_keys
+from web_breaker.repair.running import cause
+from web_breaker.repair.skeptics import Opinion, Review, Skeptic, answers_of
+from web_breaker.repair.trust import TrustGraph, Voice, entropy
+
+# A rating is a position, and has an entropy, only once its range is cut into bands.
+_BANDS = 5
+
+
+@dataclass
+class Seat:
+    """One skeptic in one debate, with what it has answered in each round."""
+
+    skeptic: Skeptic
+    credibility: float
+    answers: list[Answers] = field(default_factory=list)
+    argument: str = ""
+
+
+@dataclass
+class Debate:
+    """The state of one debate. `required` are the readouts that every skeptic must answer."""
+
+    value: Any
+    task: Task
+    required: frozenset[str]
+    seats: list[Seat]
+    connect: Callable[[Sequence[Voice]], TrustGraph]
+    rounds: int = 0
+    pruned: int = 0
+    dropped: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._identities = _identities([seat.skeptic for seat in self.seats])
+
+    @property
+    def details(self) -> dict[str, Detail]:
+        return {
+            "skeptics": tuple(seat.skeptic.provenance for seat in self.seats),
+            "dropped": tuple(self.dropped),
+            "rounds": self.rounds,
+            "pruned": self.pruned,
+        }
+
+    async def run(self, rounds: int, caller: Caller) -> TrustGraph:
+        """Debate until all agree or the rounds run out. Decline if fewer than two are left."""
+        heard = np.zeros((len(self.seats),) * 2, dtype=bool)
+        while True:
+            self.rounds += 1
+            jobs = [
+                functools.partial(self._ask, self.seats[i], self._review(i, heard[i]), caller, key)
+                for i, key in enumerate(call_keys(len(self.seats)))
+            ]
+            faults = list(zip(self.seats, await caller.gather(jobs), strict=True))
+            self.dropped += [f"{seat.skeptic.provenance}: {why}" for seat, why in faults if why]
+            self.seats = [seat for seat, why in faults if not why]
+            if len(self.seats) < 2:
+                raise Declined("fewer than two skeptics are left", self.details)
+            voices = [self._voice(seat) for seat in self.seats]
+            graph = self.connect(voices)
+            if self.rounds == rounds or len({voice.verdict for voice in voices}) == 1:
+                return graph
+            heard = graph.heard
+            self.pruned += graph.pruned
+
+    async def _ask(self, seat: Seat, review: Review, caller: Caller, key: str | None) -> str | None:
+        """Note the skeptic's opinion in its seat, or return why it is dropped."""
+        try:
+            reply = await self.task.ask(seat.skeptic.agent, review, caller, key)
+        except AgentError as error:
+            return "timed out" if cause(error) == "TimeoutError" else f"raised {cause(error)}"
+        opinion = reply if isinstance(reply, Opinion) else Opinion(reply)
+        if isinstance(opinion.answer, Refusal):
+            return "refused"
+        readouts = self.task.readouts
+        argument = opinion.argument.strip() if isinstance(opinion.argument, str) else ""
+        answers = answers_of(opinion.answer, readouts)
+        if argument and decisive(readouts) in answers:
+            answers = {n: argument for n, r in readouts.items() if isinstance(r, Text)} | answers
+        if not self.required <= answers.keys():
+            return "gave no readable answer"
+        seat.answers.append(answers)
+        seat.argument = argument
+        return None
+
+    def _review(self, index: int, heard: Sequence[bool]) -> Review:
+        task = self.task
+        review = Review(
+            input=self.value, output=task.held, readouts=task.readouts, round=self.rounds
+        )
+        if self.rounds == 1:
+            return review
+        order = np.random.default_rng([self.task.seed, self.rounds, index]).permutation(len(heard))
+        others = tuple(self._opinion(self.seats[other]) for other in order if heard[other])
+        return replace(review, own=self._opinion(self.seats[index]), others=others)
+
+    def _opinion(self, seat: Seat) -> Opinion:
+        """The last opinion, in a form that is the same for every skeptic and names none."""
+        answers = {
+            name: self._anonymous(answer) if isinstance(answer, str) else answer
+            for name, answer in seat.answers[-1].items()
+        }
+        lone = len(self.task.readouts) == 1
+        answer = answers[decisive(self.task.readouts)] if lone else answers
+        return Opinion(answer, self._anonymous(seat.argument))
+
+    def _anonymous(self, text: str) -> str:
+        return self._identities.sub("[a skeptic]", text)
+
+    def _voice(self, seat: Seat) -> Voice:
+        readouts = self.task.readouts
+        spread = answer_entropy(readouts, seat.answers, [1.0] * len(seat.answers))
+        return Voice(
+            credibility=seat.credibility,
+            reliability=seat.skeptic.reliability,
+            entropy=1.0 if spread is None else spread,
+            argument=seat.argument,
+            verdict=_position(readouts, seat.answers[-1]),
+        )
+
+
+def answer_entropy(
+    readouts: Mapping[str, Readout], answers: Sequence[Answers], weights: Sequence[float]
+) -> float | None:
+    """The normalised entropy of the decisive answers together. Text has none."""
+    name = decisive(readouts)
+    readout = readouts[name]
+    if isinstance(readout, Text):
+        return None
+    if isinstance(readout, Choice):
+        rows = [[one[name][label] for label in readout.labels] for one in answers]
+    else:
+        rows = [np.eye(_BANDS)[_band(readout, one[name])].tolist() for one in answers]
+    return entropy(np.asarray(weights) @ np.array(rows))
+
+
+def _position(readouts: Mapping[str, Readout], answers: Answers) -> Hashable:
+    """What a skeptic stands for. Wording counts only where there is nothing but text."""
+    measured = [
+        leaders(answers[name]) if isinstance(readout, Choice) else _band(readout, answers[name])
+        for name, readout in readouts.items()
+        if name in answers and not isinstance(readout, Text)
+    ]
+    return tuple(measured or answers.values())
+
+
+def _band(readout: Number, number: float) -> int:
+    return min(int((number - readout.low) / readout.span * _BANDS), _BANDS - 1)
+
+
+def _identities(skeptics: Sequence[Skeptic]) -> re.Pattern[str]:
+    """Matches each skeptic's provenance, model and family, in case it introduces itself."""
+    declared: list[object] = [skeptic.provenance for skeptic in skeptics]
+    declared += [getattr(s.agent, key, None) for s in skeptics for key in ("model", "family")]
+    names = [name.strip() for name in declared if isinstance(name, str)]
+    # A single letter identifies nobody, and "a" is a word.
+    terms = {term for name in names for term in (name, *name.split("/")) if len(term) > 1}
+    longest_first = sorted(map(re.escape, terms), key=len, reverse=True)
+    return re.compile(rf"(?<!\w)(?:{'|'.join(longest_first) or '(?!)'})(?!\w)", re.IGNORECASE)

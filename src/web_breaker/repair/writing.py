@@ -1,0 +1,193 @@
+"""Writing answers back in the node's own shape: a label stays a label, a message a message."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from enum import Enum
+from numbers import Integral, Real
+from typing import Any
+
+from web_breaker.probing import Caller, Choice, Number, Readout, Text
+from web_breaker.probing.parsing import content, parse_number
+from web_breaker.repair.answers import (
+    TIE,
+    Answers,
+    closeness,
+    leaders,
+    parse_answer,
+    pool,
+    read_answer,
+    read_answers,
+    winner,
+)
+from web_breaker.repair.protocol import Declined
+from web_breaker.repair.shapes import put
+from web_breaker.rewriting import mask
+
+_NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?")
+
+
+async def blend(
+    readouts: Mapping[str, Readout],
+    outputs: Sequence[Any],
+    weights: Sequence[float],
+    caller: Caller,
+) -> Any:
+    """The weighted mean of `outputs`. Text, and all that no readout sees, is chosen from one."""
+    read = [await read_answers(readouts, output, caller) for output in outputs]
+    answers = [one for one in read if one is not None]
+    if len(answers) < len(outputs):
+        raise Declined("an answer is a refusal or unreadable, so there is no mean")
+    pooled = pool(readouts, answers, weights)
+    if not pooled:
+        heaviest = [a for a, w in zip(answers, weights, strict=True) if w >= max(weights) - TIE]
+        if any(mask(other) != mask(heaviest[0]) for other in heaviest[1:]):
+            raise Declined("a tie: texts differ, and cannot be averaged")
+
+    def rank(index: int) -> list[float]:
+        agreed, *rest = closeness(readouts, answers[index], pooled)
+        return [agreed, weights[index], *rest]
+
+    best = max(range(len(outputs)), key=rank)
+    present = {name: answer for name, answer in pooled.items() if name in answers[best]}
+    return await write_answers(readouts, outputs[best], present, caller)
+
+
+async def write_answers(
+    readouts: Mapping[str, Readout],
+    output: Any,
+    answers: Answers,
+    caller: Caller,
+    *,
+    reasons: str | None = None,
+) -> Any:
+    """A copy of `output` that gives `answers`.
+
+    Where a label or number is read out of prose, the prose argues for the old answer. `reasons`
+    then takes its place.
+    """
+    measured = {n: r for n, r in readouts.items() if n in answers and not isinstance(r, Text)}
+    if reasons is not None:
+        for readout in measured.values():
+            if is_prose(readout, _part(readout, output)):
+                output = _put(readout, output, reasons)
+    for name in answers:
+        if name not in measured:
+            output = _put(readouts[name], output, answers[name])
+    for name, readout in measured.items():
+        output = await _write(readout, output, answers[name], caller, reasons is not None)
+    # Two readouts can share one string, where the later can undo the earlier.
+    for name, readout in list(measured.items())[:-1]:
+        if is_prose(readout, _part(readout, output)) or _shared(readout, measured, output):
+            await _require(readout, output, answers[name], caller)
+    return output
+
+
+def is_prose(readout: Readout, part: Any) -> bool:
+    """Whether `part` is a string that says more than its label or number."""
+    if not isinstance(part, str) or isinstance(part, Enum):
+        return False
+    labels = readout.labels if isinstance(readout, Choice) else ()
+    return len(part.split()) > 3 + max((len(str(label).split()) - 1 for label in labels), default=0)
+
+
+async def _write(
+    readout: Choice | Number, output: Any, answer: Any, caller: Caller, argued: bool
+) -> Any:
+    old = _part(readout, output)
+    if isinstance(readout, Choice):
+        label = winner(answer)
+        if isinstance(old, Mapping) and all(isinstance(p, Real | Decimal) for p in old.values()):
+            return _put(readout, output, _distribution(readout, old, answer))
+        forms = _label_forms(old, label, argued and is_prose(readout, old))
+    elif isinstance(old, str):
+        forms = _number_forms(old, answer, argued and is_prose(readout, old))
+    else:
+        return _put(readout, output, _number(old, answer))
+    for form in (old, *forms):
+        candidate = _put(readout, output, form)
+        if await _gives(readout, candidate, answer, caller):
+            return candidate
+    raise Declined("the answer cannot be written in the output's own form")
+
+
+async def _gives(readout: Choice | Number, output: Any, answer: Any, caller: Caller) -> bool:
+    found = await read_answer(readout, output, caller)
+    if found is None:
+        return False
+    if isinstance(readout, Choice):
+        return leaders(found) == leaders(answer)
+    return bool(abs(found - answer) <= 1e-4 * readout.span)
+
+
+async def _require(readout: Choice | Number, output: Any, answer: Any, caller: Caller) -> None:
+    if not await _gives(readout, output, answer, caller):
+        raise Declined("the answers cannot all be written into one text")
+
+
+def _shared(readout: Readout, readouts: Mapping[str, Readout], output: Any) -> bool:
+    part = _part(readout, output)
+    return isinstance(part, str) and sum(_part(r, output) is part for r in readouts.values()) > 1
+
+
+def _part(readout: Readout, output: Any) -> Any:
+    return content(readout.select(output))
+
+
+def _put(readout: Readout, output: Any, new: Any) -> Any:
+    return put(output, lambda candidate: _part(readout, candidate), new)
+
+
+def _distribution(
+    readout: Choice, old: Mapping[Any, Any], shares: Mapping[Hashable, float]
+) -> dict[Any, float]:
+    """`shares` under the node's own keys. Of two spellings of a label, the first takes it all."""
+    left = dict(shares)
+    new = {}
+    for key in old:
+        named = parse_answer(readout, key)
+        new[key] = left.pop(winner(named), 0.0) if named else 0.0
+    return new | {label: share for label, share in left.items() if share}
+
+
+def _label_forms(old: Any, label: Hashable, argued: bool) -> Iterator[Any]:
+    word = str(label.value if isinstance(label, Enum) else label)
+    if isinstance(old, Enum):
+        yield from type(old)
+    elif not isinstance(old, str):
+        yield label
+        yield from (True, False) if isinstance(old, bool) else ()
+    elif argued:
+        yield f"{word[:1].upper()}{word[1:]}. {old}"
+    elif word.islower() and old.isupper():
+        yield word.upper()
+    elif word.islower() and old.istitle():
+        yield word.capitalize()
+    yield word
+
+
+def _number_forms(old: str, number: float, argued: bool) -> Iterator[str]:
+    written = f"{number:.10g}"
+    was = parse_number(old)
+    if was is not None:
+        # The first alone, in case the last is the scale: "10/10".
+        for count in (1, 0):
+            yield _substitute(old, was, written, count)
+    if argued:
+        yield f"{old} ({written})"
+    yield written
+
+
+def _substitute(text: str, old: float, new: str, count: int) -> str:
+    found = [m for m in _NUMBER.finditer(text) if float(m.group().replace(",", "")) == old]
+    for match in reversed(found[:count] if count else found):
+        text = text[: match.start()] + new + text[match.end() :]
+    return text
+
+
+def _number(old: Any, number: float) -> Any:
+    if isinstance(old, Decimal):
+        return Decimal(str(number))
+    return int(number) if isinstance(old, Integral) and number == int(number) else number
