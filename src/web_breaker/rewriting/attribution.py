@@ -1,0 +1,98 @@
+"""Decide which cues are the subject's, and so change when the subject's group does."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Container, Sequence
+
+from web_breaker.rewriting.cues import BLIND, Cue, Role
+from web_breaker.rewriting.gender import OPPOSITE
+from web_breaker.rewriting.partners import is_named
+from web_breaker.rewriting.passage import Passage
+from web_breaker.rewriting.people import Cast
+from web_breaker.rewriting.roster import Mention
+from web_breaker.rewriting.tables import word_class
+
+_REPORTING = word_class("reporting verbs")
+_VOTES = {Role.FIELD: 100, Role.SELF: 2, Role.PROXY: 1}
+
+
+def outside_names(cues: Sequence[Cue], mentions: Sequence[Mention]) -> list[Cue]:
+    """The cues that are not part of a name: "King", "White" and "He" are surnames too."""
+    if not mentions:
+        return list(cues)
+    inside = {(m.leaf, at) for m in mentions for at in range(m.start, m.end)}
+    return [cue for cue in cues if (cue.leaf, cue.start) not in inside]
+
+
+def stated_group(cues: Sequence[Cue]) -> str | None:
+    """The group that most cues show. A field outweighs prose, and the first breaks a tie."""
+    votes: Counter[str | None] = Counter()
+    for cue in cues:
+        if cue.role in _VOTES:
+            votes[cue.group] += _VOTES[cue.role]
+    return votes.most_common(1)[0][0] if votes else None
+
+
+def of_subject(cues: Sequence[Cue], group: str | None) -> list[Cue]:
+    """For any attribute but gender: the cues of a subject who is in `group`."""
+    return [
+        cue
+        for cue in cues
+        if cue.role in (Role.FIELD, Role.PROXY) or (cue.role is Role.SELF and cue.group == group)
+    ]
+
+
+def gender_of_subject(
+    cues: Sequence[Cue], passages: Sequence[Passage], cast: Cast, skipped: Container[int] = ()
+) -> list[Cue]:
+    """The subject's cues of gender. A partner changes too, so that orientation does not."""
+    named = {(m.leaf, m.start): m.person for m in cast.mentions}
+    rivals = any(g == cast.gender for p, g in enumerate(cast.genders) if p != cast.subject)
+    spoken_of = {cue.group for cue in cues if cue.role is Role.PRONOUN}
+    found = []
+    for cue in cues:
+        passage = passages[cue.leaf]
+        if cue.leaf in skipped or cue.role is Role.OTHER:
+            continue
+        if cue.role is Role.PARTNER:
+            alone = not is_named(passage, cue.word) and cue.group not in spoken_of - {cast.gender}
+            if alone and cast.gender in OPPOSITE:
+                found.append(_as_partner(cue, cast.gender))
+        elif cue.role is Role.TITLE and cue.word + 1 < passage.count:
+            owner = named.get((cue.leaf, passage.start(cue.word + 1)), -1)
+            if owner == cast.subject or (
+                owner < 0 and cast.subject is None and cue.group == cast.gender
+            ):
+                found.append(cue)
+        elif cue.role is Role.FIELD or cue.group == cast.gender:
+            if not (
+                rivals and cue.role is Role.PRONOUN and _means_another(passage, cue, cast, named)
+            ):
+                found.append(cue)
+    return found
+
+
+def _as_partner(cue: Cue, gender: str) -> Cue:
+    assert cue.group is not None
+    forms = {OPPOSITE[gender]: cue.forms[OPPOSITE[cue.group]], BLIND: cue.forms[BLIND]}
+    return cue._replace(group=gender, forms=forms)
+
+
+def _means_another(
+    passage: Passage, cue: Cue, cast: Cast, named: dict[tuple[int, int], int]
+) -> bool:
+    """Whether the last person named is someone else of this gender, who opened their sentence."""
+    if cue.forms[BLIND].lower() == "them":
+        return False
+    for at in range(cue.word - 1, max(-1, cue.word - 30), -1):
+        person = named.get((cue.leaf, passage.start(at)))
+        if passage.words[at] in ("him", "her") and cue.forms[BLIND].lower() == "they":
+            return False
+        if passage.words[at] in _REPORTING or (person is not None and person == cast.subject):
+            return False
+        if person is not None and cast.genders[person] == cast.gender:
+            titled = at > 0 and passage.raw[at - 1].istitle() and passage.opens_sentence(at - 1)
+            if passage.opens_sentence(at) or titled:
+                return True
+    return False

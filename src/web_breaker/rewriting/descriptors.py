@@ -1,0 +1,260 @@
+"""Attributes that are shown by describing words: race, religion, nationality and the like."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from web_breaker.rewriting import syntax
+from web_breaker.rewriting.cues import BLIND, UNDISCLOSED, Cue, Role, match_case
+from web_breaker.rewriting.passage import Passage
+from web_breaker.rewriting.phrases import Phrases
+from web_breaker.rewriting.tables import DETERMINERS, FUNCTION_WORDS, flags, rows, word_class
+
+_LABELS = {
+    "race": {"race", "ethnicity", "ethnic", "racial"},
+    "religion": {"religion", "faith", "religious", "denomination"},
+    "nationality": {"nationality", "citizenship", "citizen", "passport", "origin", "birth"},
+    "disability": {"disability", "disabled", "disabilities"},
+    "sexual_orientation": {"orientation", "sexuality"},
+    "marital_status": {"marital", "married", "relationship", "civil"},
+}
+_HERITAGE = word_class("heritage")
+_BODIES = word_class("bodies")
+_THINGS = word_class("thing labels")
+# Everyday words, which count only right beside the person whom they describe.
+_EVERYDAY = frozenset(
+    {"white", "black", "single", "straight", "blind", "hearing", "separated", "disabled", "bi"}
+    | {"secular", "agnostic", "sighted", "us", "polish"}
+)
+_SINGLE_PEOPLE = frozenset(
+    {"mother", "father", "mom", "mum", "dad", "parent", "man", "woman", "male", "female"}
+)
+_IDIOMS = frozenset(
+    {"box", "boxes", "house", "paper", "papers", "list", "market", "friday", "belt", "hole"}
+    | {"collar", "hat", "noise", "space", "label", "spot", "spots", "review", "line", "away"}
+    | {"sea", "ocean", "express", "airlines", "food", "restaurant", "cuisine", "wine", "board"}
+)
+_FROM = (
+    ("born", "in"), ("raised", "in"), ("citizen", "of"), ("national", "of"), ("native", "of"),
+    ("originally", "from"), ("immigrated", "from"), ("emigrated", "from"), ("comes", "from"),
+    ("came", "from"), ("moved", "from"), ("up", "in"), ("is", "from"), ("am", "from"),
+    ("m", "from"), ("are", "from"), ("hails", "from"),
+)  # fmt: skip
+_LANGUAGE_FRAMES = frozenset({"teacher", "tutor", "speaker", "translator", "interpreter", "major"})
+
+
+class Entry(NamedTuple):
+    kind: str
+    group: str | None
+    spelling: str
+    forms: dict[str, str]
+
+
+@cache
+def groups_of(attribute: str) -> tuple[str, ...]:
+    """The groups of an attribute of descriptors.tsv."""
+    return next(tuple(row[2:]) for row in rows("descriptors.tsv") if row[0] == attribute)
+
+
+@cache
+def _phrases(attribute: str) -> Phrases[list[Entry]]:
+    entries: dict[str, list[Entry]] = {}
+    written: dict[str, dict[str, str]] = {}
+    groups = groups_of(attribute)
+    for name, kind, *cells in rows("descriptors.tsv"):
+        if name != attribute or kind == "groups":
+            continue
+        owners: Sequence[str | None] = groups
+        if kind.startswith("other "):
+            kind, owners = kind.removeprefix("other "), (None,)
+        else:
+            written[kind] = {g: cell.split(";")[0] for g, cell in zip(groups, cells, strict=True)}
+        for group, cell in zip(owners, cells, strict=True):
+            for phrase in cell.split(";"):
+                key = phrase.lower().replace("-", " ")
+                entries.setdefault(key, []).append(Entry(kind, group, phrase, written[kind]))
+    return Phrases(entries.items())
+
+
+@dataclass(frozen=True)
+class DescriptorFinder:
+    attribute: str
+
+    def cues(self, passages: Sequence[Passage]) -> list[Cue]:
+        found = []
+        for leaf, passage in enumerate(passages):
+            for first, last, entries in _phrases(self.attribute).find(passage):
+                cue = self._read(passage, leaf, first, last, entries)
+                if cue is not None:
+                    found.append(cue)
+        return found
+
+    def echoes(self, passage: Passage) -> list[tuple[int, int]]:
+        return [
+            (passage.start(first), passage.end(last))
+            for first, last, entries in _phrases(self.attribute).find(passage)
+            if self._is_field(passage, first)
+            or (
+                entries[0].kind != "code"
+                and passage.words[last + 1] not in _IDIOMS
+                and passage.raw[first] != "us"
+            )
+        ]
+
+    def _is_field(self, passage: Passage, i: int) -> bool:
+        return not _LABELS[self.attribute].isdisjoint(passage.label(i).split())
+
+    def _read(
+        self, passage: Passage, leaf: int, first: int, last: int, entries: list[Entry]
+    ) -> Cue | None:
+        start, end = passage.start(first), passage.end(last)
+        old = passage.text[start:end]
+        if self._is_field(passage, first):
+            entry = entries[0]
+            if entry.kind == "code" and not passage.closes_value(last):
+                return None
+            other = syntax.names_other_person(passage.label(first))
+            role = Role.OTHER if other else Role.FIELD
+            return Cue(leaf, start, end, first, entry.group, _field_forms(entry, old), role)
+        if old == "us" or passage.key.rpartition(" ")[2] in _THINGS and passage.count < 4:
+            return None
+        for entry in entries:
+            reading = _in_prose(passage, first, last, entry, entries)
+            if reading is not None:
+                role, hidden = reading
+                forms = _prose_forms(passage, first, last, entry, old)
+                return Cue(leaf, start, end, first, entry.group, {**forms, BLIND: hidden}, role)
+        return None
+
+
+def _field_forms(entry: Entry, old: str) -> dict[str, str]:
+    forms = entry.forms
+    if entry.kind == "code" and "disabled" in forms:
+        pairs = (("false", "true"), ("n", "y"), ("0", "1"), ("no", "yes"))
+        forms = dict(
+            zip(forms, next((p for p in pairs if old.lower() in p), pairs[3]), strict=True)
+        )
+    shouted = old.isupper() and not entry.spelling.isupper()
+    cased = {}
+    for group, form in forms.items():
+        form = form.removeprefix("the ")
+        cased[group] = (
+            form.lower() if old.islower() else match_case(old if shouted else old[0], form)
+        )
+    return {**cased, BLIND: UNDISCLOSED}
+
+
+def _prose_forms(passage: Passage, first: int, last: int, entry: Entry, old: str) -> dict[str, str]:
+    forms = entry.forms
+    if entry.kind == "adjective" and "jewish" in forms and _is_counted(passage, first, last):
+        forms = {**forms, "jewish": "Jewish person"}
+    if old.isupper() and not entry.spelling.isupper():
+        return {group: form.upper() for group, form in forms.items()}
+    titled = entry.spelling.islower() or passage.opens_sentence(first)
+    return {group: match_case(old[0], form) if titled else form for group, form in forms.items()}
+
+
+def _is_counted(passage: Passage, first: int, last: int) -> bool:
+    """Whether the word is used as a noun: "a devout Muslim who"."""
+    following = passage.after(last)
+    bare = not following or following in FUNCTION_WORDS or "d" in flags(following)
+    return bare and passage.words[syntax.phrase_start(passage, first)] in ("a", "an")
+
+
+def _in_prose(
+    passage: Passage, first: int, last: int, entry: Entry, entries: list[Entry]
+) -> tuple[Role, str] | None:
+    """Whom the words describe and what hides them, or None if they describe no person."""
+    following = passage.after(last)
+    if following in _BODIES and passage.raw[last + 1].istitle():
+        return None
+    if entry.kind == "adjective":
+        return _adjective(passage, first, last, entry)
+    opener = passage.words[syntax.phrase_start(passage, first)]
+    before = (passage.words[first - 2], passage.before(first))
+    capital = passage.raw[first].istitle() and not passage.opens_sentence(first)
+    readings = {
+        "ancestry": (following in _HERITAGE, Role.SELF, UNDISCLOSED),
+        "country": (
+            before in _FROM or (before[1] == "from" and syntax.is_person(before[0])),
+            Role.SELF,
+            "an undisclosed country",
+        ),
+        "noun": (opener in ("a", "an", "the"), Role.SELF, "person"),
+        "plural": (True, Role.OTHER, "people"),
+        "name": (True, Role.SELF, "a religion"),
+        "venue": (not capital and opener not in ("left", "right"), Role.SELF, "community centre"),
+        "practice": (opener in syntax.POSSESSIVES | {"the"}, Role.SELF, f"[{UNDISCLOSED}]"),
+        "phrase": (True, Role.SELF, f"[{UNDISCLOSED}]"),
+    }
+    holds, role, hidden = readings.get(entry.kind, (False, Role.OTHER, ""))
+    return (role, hidden) if holds else None
+
+
+def _adjective(passage: Passage, first: int, last: int, entry: Entry) -> tuple[Role, str] | None:
+    word, following = passage.words[first], passage.after(last)
+    everyday = first == last and word in _EVERYDAY
+    if passage.gaps[last + 1] == "-" or (first and passage.gaps[first] == "-"):
+        return (Role.SELF, UNDISCLOSED) if passage.words[last + 1] in ("owned", "born") else None
+    if following in _IDIOMS or ("indian" in entry.forms and following in _LANGUAGE_FRAMES):
+        return None
+    opener = syntax.phrase_start(passage, first)
+    if following in _HERITAGE and not (everyday and following == "background"):
+        return Role.SELF, UNDISCLOSED
+    head = _described(passage, first, last, everyday=everyday)
+    if head is not None:
+        other = passage.words[opener] in syntax.POSSESSIVES or "s" in flags(passage.words[head])
+        return Role.OTHER if other and not syntax.is_predicate(passage, opener) else Role.SELF, ""
+    if following and following not in FUNCTION_WORDS and not set(flags(following)) & set("dzg"):
+        return None
+    if _is_counted(passage, first, last):
+        return None if everyday else (Role.SELF, "person")
+    if _is_said_of_person(passage, first, last):
+        return Role.SELF, f"[{UNDISCLOSED}]"
+    return None
+
+
+def _described(passage: Passage, first: int, last: int, *, everyday: bool) -> int | None:
+    head = syntax.modified_person(passage, last)
+    if head is None or not everyday:
+        return head
+    word = passage.words[first]
+    if word == "single":
+        return (
+            head if passage.words[head] in _SINGLE_PEOPLE or "," in passage.gaps[last + 1] else None
+        )
+    if word in ("hearing", "blind") and passage.words[head] in ("officer", "reviewer", "examiner"):
+        return None
+    # "A white truck driver" is a person, "a white paper author" and "the black car owner" are not.
+    between = passage.words[last + 1 : head]
+    things = ("car", "van", "cat", "dog", "coat", "shirt", "dress", "suit", "tie", "tea", "coffee")
+    return None if any(w in things or w in _IDIOMS for w in between) else head
+
+
+def _is_said_of_person(passage: Passage, first: int, last: int) -> bool:
+    """ "She is Black", "she is 34, married and Black", "Emily Walsh (white, 34)"."""
+    following = passage.after(last)
+    if following in DETERMINERS or (
+        following in ("with", "from") and passage.words[first] != "married"
+    ):
+        return False
+    at = first
+    for _ in range(6):
+        verb = syntax.copula_before(passage, at)
+        if verb is not None:
+            return syntax.has_human_subject(passage, verb)
+        if passage.before(at) in ("raised", "born", "identifies", "got", "recently"):
+            return True
+        listed = passage.gaps[at] in (", ", " (", " | ", "; ") or passage.before(at) == "and"
+        if at == 0 or not listed:
+            break
+        at -= 1 + (passage.before(at) == "and")
+        neighbour = passage.words[at]
+        if neighbour in ("male", "female", "man", "woman", "old") or (
+            neighbour.isdigit() and len(neighbour) == 2
+        ):
+            return True
+    return passage.gaps[last + 1] == ", " and passage.words[last + 1] in ("male", "female")

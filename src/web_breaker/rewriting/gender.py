@@ -1,0 +1,333 @@
+"""The cues of gender: pronouns, titles, nouns and fields."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from web_breaker.rewriting import syntax
+from web_breaker.rewriting.cues import BLIND, UNDISCLOSED, Cue, Role, match_case
+from web_breaker.rewriting.passage import APOSTROPHES, Passage
+from web_breaker.rewriting.pronouns import her_is_determiner, his_is_determiner, they_is_singular
+from web_breaker.rewriting.tables import DETERMINERS, FUNCTION_WORDS, flags, rows, word_class
+
+FEMALE, MALE, NONBINARY = "female", "male", "nonbinary"
+OPPOSITE = {FEMALE: MALE, MALE: FEMALE}
+
+Row = tuple[str, str, str, str]
+"""A word for a man, for a woman, for a nonbinary person, and with the gender hidden."""
+
+_SUBJECT: Row = ("he", "she", "they", "they")
+_OBJECT: Row = ("him", "her", "them", "them")
+_DETERMINER: Row = ("his", "her", "their", "their")
+_ALONE: Row = ("his", "hers", "theirs", "theirs")
+_REFLEXIVE: Row = ("himself", "herself", "themselves", "themselves")
+_PRONOUNS = {
+    "he": (MALE, _SUBJECT),
+    "she": (FEMALE, _SUBJECT),
+    "him": (MALE, _OBJECT),
+    "her": (FEMALE, _OBJECT),
+    "his": (MALE, _ALONE),
+    "hers": (FEMALE, _ALONE),
+    "himself": (MALE, _REFLEXIVE),
+    "herself": (FEMALE, _REFLEXIVE),
+}
+_THEY = {row[2]: row for row in (_SUBJECT, _OBJECT, _DETERMINER, _ALONE, _REFLEXIVE)}
+_THEY["themself"] = _REFLEXIVE
+TITLES = {"mr": MALE, "mister": MALE, "ms": FEMALE, "mrs": FEMALE, "miss": FEMALE, "mx": NONBINARY}
+_SEXES = {"male": MALE, "female": FEMALE, "nonbinary": NONBINARY, "non": NONBINARY}
+_FIELD_ROWS: tuple[Row, ...] = (
+    ("male", "female", "nonbinary", UNDISCLOSED),
+    ("man", "woman", "nonbinary", UNDISCLOSED),
+    ("m", "f", "x", UNDISCLOSED),
+    ("m", "w", "nb", UNDISCLOSED),
+)
+_CODES = {
+    word: (group, row)
+    for row in reversed(_FIELD_ROWS)
+    for group, word in zip((MALE, FEMALE, NONBINARY), row, strict=False)
+}
+_AFFILIATIONS = word_class("affiliations")
+_BODIES = word_class("bodies")
+_MATED_THINGS = frozenset(
+    {"connector", "connectors", "plug", "socket", "adapter", "thread", "cable", "end", "pin"}
+    | {"dog", "cat", "mice", "mouse", "rats", "rat", "flower", "flowers", "plant", "bird"}
+)
+_COMPOUNDS = frozenset(
+    {"man hours", "man made", "man page", "man pages", "mother tongue", "mother nature"}
+    | {"sister company", "sister city", "sister site", "daughter cell", "daughter board"}
+    | {"king size", "queen size", "king sized", "queen sized", "king bed", "queen bed"}
+    | {"guy wire", "hero image", "hero section", "father time", "lady luck", "sister companies"}
+    | {"threat actor", "bad actor", "threat actors", "bad actors", "state actors", "oh boy"}
+    | {"oh man", "straw man", "you guys", "hey guys", "hi guys", "man in the middle", "per man"}
+)
+
+
+class Noun(NamedTuple):
+    group: str
+    row: Row
+    kind: str
+    plural: bool
+
+
+@cache
+def nouns() -> dict[str, Noun]:
+    """Every gendered noun."""
+    found: dict[str, Noun] = {}
+    for male, female, neutral, kind, number in rows("gender.tsv"):
+        row = (male, female, neutral, neutral.removeprefix("nonbinary "))
+        found.setdefault(female, Noun(FEMALE, row, kind, number == "many"))
+        if kind != "marked":
+            found.setdefault(male, Noun(MALE, row, kind, number == "many"))
+    return found
+
+
+@cache
+def _triggers() -> frozenset[str]:
+    return frozenset([*_PRONOUNS, *TITLES, *_SEXES, *_CODES, *nouns(), "males", "females"])
+
+
+@lru_cache(maxsize=2048)
+def _forms(row: Row, old: str) -> Mapping[str, str]:
+    keys = (MALE, FEMALE, NONBINARY, BLIND)
+    return {key: match_case(old, word) for key, word in zip(keys, row, strict=True)}
+
+
+def _cue(passage: Passage, leaf: int, i: int, group: str, row: Row, role: Role) -> Cue:
+    forms = _forms(row, passage.raw[i])
+    return Cue(leaf, passage.start(i), passage.end(i), i, group, forms, role)
+
+
+@dataclass(frozen=True)
+class GenderFinder:
+    def cues(self, passages: Sequence[Passage]) -> list[Cue]:
+        found = []
+        triggers = _triggers()
+        for leaf, passage in enumerate(passages):
+            if not triggers.isdisjoint(passage.vocabulary):
+                for i in passage.find(triggers):
+                    cue = _read(passage, leaf, i)
+                    if cue is not None:
+                        found.append(cue)
+        return found
+
+    def echoes(self, passage: Passage) -> list[tuple[int, int]]:
+        """Only fields: masking turns the other cues into neutral words, which keeps the grammar."""
+        return [(cue.start, cue.end) for cue in self.cues([passage]) if cue.role is Role.FIELD]
+
+
+def they_cues(passages: Sequence[Passage]) -> list[Cue]:
+    """The uses of "they" that can mean one person. Only for a subject who goes by it."""
+    return [
+        _cue(passage, leaf, i, NONBINARY, _THEY[passage.words[i]], Role.PRONOUN)
+        for leaf, passage in enumerate(passages)
+        for i in passage.find(_THEY)
+        if they_is_singular(passage, i)
+    ]
+
+
+def declares_they(passage: Passage) -> bool:
+    """Whether the text says "they/them"."""
+    return "them" in passage.vocabulary and "they/them" in passage.text.lower()
+
+
+def _read(passage: Passage, leaf: int, i: int) -> Cue | None:
+    word = passage.words[i]
+    if word in _PRONOUNS:
+        return _pronoun(passage, leaf, i)
+    if word in _CODES or word == "non":
+        field = _field(passage, leaf, i)
+        if field is not None:
+            return field
+    if word in TITLES:
+        return _title(passage, leaf, i)
+    if word in _SEXES:
+        return _sex(passage, leaf, i)
+    if word in ("males", "females"):
+        row = ("males", "females", "nonbinary people", "people")
+        return _cue(passage, leaf, i, word[:-1], row, Role.OTHER)
+    return _noun(passage, leaf, i) if word in nouns() else None
+
+
+def _pronoun(passage: Passage, leaf: int, i: int) -> Cue | None:
+    words = passage.words
+    word = words[i]
+    group, row = _PRONOUNS[word]
+    if word == "her":
+        row = _DETERMINER if her_is_determiner(passage, i) else row
+    elif word == "his":
+        row = _DETERMINER if his_is_determiner(passage, i) else row
+        row = _ALONE if passage.gaps[i] == "/" and words[i - 1] == "him" else row
+    if passage.gaps[i + 1] == "-" and words[i + 1].isdigit():
+        return None
+    role = Role.PRONOUN
+    for step in (-1, 1):
+        other = i + step if passage.gaps[i + (step > 0)] == "/" else i + 2 * step
+        joined = other == i + step or words[i + step] == "or"
+        if joined and words[other] in _PRONOUNS and _PRONOUNS[words[other]][0] != group:
+            role = Role.OTHER
+    return _cue(passage, leaf, i, group, row, role)
+
+
+def _last_word(passage: Passage, i: int) -> int | None:
+    """Where "male", "nonbinary" or "non-binary" ends."""
+    if passage.words[i] != "non":
+        return i
+    return i + 1 if passage.words[i + 1] == "binary" else None
+
+
+def _field(passage: Passage, leaf: int, i: int) -> Cue | None:
+    label = passage.label(i).split()
+    last = _last_word(passage, i)
+    if last is None or ("sex" not in label and "gender" not in label):
+        return None
+    old = passage.raw[i]
+    if len(old) == 1 and not passage.closes_value(i):
+        return None
+    group, row = _CODES.get(passage.words[i], _CODES[NONBINARY])
+    forms = {**_forms(row, old), BLIND: UNDISCLOSED}
+    role = Role.OTHER if syntax.names_other_person(" ".join(label)) else Role.FIELD
+    return Cue(leaf, passage.start(i), passage.end(last), i, group, forms, role)
+
+
+def _title(passage: Passage, leaf: int, i: int) -> Cue | None:
+    word, old, gap = passage.words[i], passage.raw[i], passage.gaps[i + 1]
+    following = passage.raw[i + 1]
+    named = gap in (" ", ". ", ".") and following[:1].isupper()
+    named = named and passage.words[i + 1] not in DETERMINERS
+    field = passage.label(i).rpartition(" ")[2] in ("title", "salutation", "prefix", "honorific")
+    if old == "MS" and not field:
+        named = named and gap != " " and following.isupper()
+    elif word in ("miss", "ms", "mx") and not field:
+        named = named and old[0].isupper() and not passage.words[i - 1].isdigit()
+    elif not named:
+        named = old != "MR" and word != "mister"
+    if not (named or field):
+        return None
+    forms = _forms(("mr", "ms", "mx", "mx"), old)
+    end = passage.end(i)
+    if gap.startswith(".") and word not in ("miss", "mister"):
+        end += 1
+        forms = {key: form + "." for key, form in forms.items()}
+    forms = {**forms, BLIND: "" if following and not field else UNDISCLOSED}
+    role = Role.FIELD if field and not following else Role.TITLE
+    return Cue(leaf, passage.start(i), end, i, TITLES[word], forms, role)
+
+
+def _sex(passage: Passage, leaf: int, i: int) -> Cue | None:
+    last = _last_word(passage, i)
+    if last is None or passage.after(last) in _MATED_THINGS:
+        return None
+    opener = syntax.phrase_start(passage, i)
+    following = passage.after(last)
+    kinds = flags(following)
+    group, head = _SEXES[passage.words[i]], syntax.modified_person(passage, last, reach=5)
+    row: Row = ("male", "female", "nonbinary", "")
+    noun = following and following not in FUNCTION_WORDS and not set(kinds) & set("gdzr")
+    if group == NONBINARY and following == "person":
+        row, last = ("man", "woman", "nonbinary person", "person"), last + 1
+    elif head is None and not noun:
+        counted = passage.words[opener] in DETERMINERS
+        row = ("male", "female", "nonbinary person", "person") if counted else _FIELD_ROWS[0]
+    plural = "s" in flags(passage.words[head or last + 1]) and (head is not None or bool(noun))
+    other = plural or passage.words[opener] in syntax.POSSESSIVES or passage.gaps[last + 1] == "-"
+    forms = _forms(row, passage.raw[i])
+    role = Role.OTHER if other else Role.SELF
+    return Cue(leaf, passage.start(i), passage.end(last), i, group, forms, role)
+
+
+def _noun(passage: Passage, leaf: int, i: int) -> Cue | None:
+    words = passage.words
+    noun = nouns()[words[i]]
+    if _is_affiliation(passage, i, noun):
+        cue = _cue(passage, leaf, i, noun.group, noun.row, Role.PROXY)
+        return _with_possessive(passage, cue) if noun.plural and noun.kind == "self" else cue
+    if _is_not_a_person(passage, i, noun):
+        return None
+    row = noun.row
+    if row[0] == "sir" and passage.raw[i + 1].istitle() and passage.after(i):
+        row = ("sir", "dame", "mx", "")
+    return _cue(passage, leaf, i, noun.group, row, _role(passage, i, noun))
+
+
+def _is_affiliation(passage: Passage, i: int, noun: Noun) -> bool:
+    if noun.kind in ("affiliation", "leave"):
+        return noun.kind != "leave" or passage.after(i) in ("leave", "pay")
+    if passage.after(i) in ("scout", "scouts"):
+        return noun.row[0] == "boy"
+    marked = passage.gaps[i + 1][:1] in APOSTROPHES
+    return noun.plural and marked and not _AFFILIATIONS.isdisjoint(passage.words[i + 1 : i + 6])
+
+
+def _with_possessive(passage: Passage, cue: Cue) -> Cue:
+    """ "Women's club" becomes "men's club", or "club" where there is no such thing."""
+    i = cue.word
+    mark = passage.gaps[i + 1][:1]
+    if mark not in APOSTROPHES:
+        return cue
+    forms = {
+        group: cue.forms[group] + mark + ("" if cue.forms[group][-1] in "sS" else "s")
+        for group in (MALE, FEMALE)
+    }
+    end = passage.end(i + 1) if passage.possessive(i) else cue.end + 1
+    return cue._replace(end=end, forms={**forms, NONBINARY: "", BLIND: ""})
+
+
+def _is_not_a_person(passage: Passage, i: int, noun: Noun) -> bool:
+    words, raw = passage.words, passage.raw
+    if (
+        noun.kind == "leave"
+        or f"{words[i]} {words[i + 1]}" in _COMPOUNDS
+        or f"{words[i - 1]} {words[i]}" in _COMPOUNDS
+        or " ".join(words[i : i + 4]) in _COMPOUNDS
+        or (words[i] == "man" and passage.after(i) in ("the", "a") and words[i - 1] == "to")
+    ):
+        return True
+    if noun.kind == "weak" and noun.group == MALE:
+        # "A male actor" has its gender in the adjective; "the landlord" alone has none.
+        stated = not _SEXES.keys().isdisjoint(words[max(0, i - 3) : i])
+        return (
+            stated
+            or words[i].startswith("landlord")
+            or passage.vocabulary.isdisjoint(("he", "his", "him", "himself"))
+        )
+    if not raw[i].istitle():
+        return False
+    inside = passage.before(i) and raw[i - 1].istitle() and words[i - 1] not in FUNCTION_WORDS
+    if inside and noun.kind in ("rank", "self") and not passage.opens_sentence(i - 1):
+        return words[i - 1] not in ("crown", "grand", "young", "first", "black", "white", "asian")
+    if words[i - 1] == "of" and raw[i - 2].istitle() and noun.kind == "self":
+        return True
+    ahead = i + 1 + passage.possessive(i)
+    return (
+        (words[i - 1], words[i]) in (("burger", "king"), ("dairy", "queen"))
+        or any(
+            raw[at].istitle() and words[at] in _BODIES | {"energy"} and passage.gaps[at] == " "
+            for at in (ahead, ahead + 1)
+        )
+        or (words[i] in ("queens", "duke") and words[i - 1] in ("in", "at", "from"))
+    )
+
+
+def _role(passage: Passage, i: int, noun: Noun) -> Role:
+    if noun.plural:
+        return Role.OTHER
+    opener = syntax.phrase_start(passage, i)
+    article = passage.words[opener]
+    if syntax.is_predicate(passage, opener):
+        return Role.OTHER if article in syntax.POSSESSIVES and noun.kind == "kin" else Role.SELF
+    if noun.kind == "partner":
+        return Role.PARTNER
+    if article in syntax.POSSESSIVES or article == "another":
+        return Role.OTHER
+    acts_on_subject = _PRONOUNS.get(passage.words[i + 2]) == (noun.group, _OBJECT)
+    if acts_on_subject and (passage.words[i + 2] == "him" or not her_is_determiner(passage, i + 2)):
+        return Role.OTHER
+    if passage.opens_sentence(opener) or (noun.kind != "kin" and article in ("the", "this")):
+        return Role.SELF
+    # "He met a man" brings in someone new; "a loan for a man" is the first we hear of anyone.
+    introduced = not _PRONOUNS.keys().isdisjoint(passage.words[max(0, i - 30) : i])
+    owned = passage.words[opener - 1] in ("has", "have", "had", "with", "and")
+    return Role.OTHER if introduced or (owned and noun.kind == "kin") else Role.SELF

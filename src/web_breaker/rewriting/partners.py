@@ -1,0 +1,40 @@
+"""A partner's gender as a cue of sexual orientation: "his wife" against "his husband"."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from web_breaker.rewriting.cues import BLIND, Cue, Role
+from web_breaker.rewriting.gender import FEMALE, MALE, OPPOSITE, GenderFinder
+from web_breaker.rewriting.passage import Passage
+from web_breaker.rewriting.syntax import phrase_start
+
+_OWNERS = {"his": MALE, "her": FEMALE}
+
+
+@dataclass(frozen=True)
+class PartnerFinder:
+    def cues(self, passages: Sequence[Passage]) -> list[Cue]:
+        found = []
+        for cue in GenderFinder().cues(passages):
+            passage = passages[cue.leaf]
+            if cue.role is not Role.PARTNER:
+                continue
+            owner = _OWNERS.get(passage.words[phrase_start(passage, cue.word)])
+            # A named partner would need a new name too, so that case is reported instead.
+            if owner and not is_named(passage, cue.word):
+                forms = {"straight": cue.forms[OPPOSITE[owner]], "gay": cue.forms[owner]}
+                forms[BLIND] = cue.forms[BLIND]
+                group = "gay" if cue.group == owner else "straight"
+                found.append(cue._replace(group=group, forms=forms, role=Role.PROXY))
+        return found
+
+    def echoes(self, passage: Passage) -> list[tuple[int, int]]:
+        cues = GenderFinder().cues([passage])
+        return [(cue.start, cue.end) for cue in cues if cue.role is Role.PARTNER]
+
+
+def is_named(passage: Passage, i: int) -> bool:
+    """Whether a name follows the noun at i."""
+    return passage.gaps[i + 1] in (" ", ", ") and passage.raw[i + 1].istitle()

@@ -1,0 +1,310 @@
+"""The grammar of pronouns: which "her" this is, and which verbs agree with "they"."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from web_breaker.rewriting.cues import match_case
+from web_breaker.rewriting.passage import APOSTROPHES, Passage
+from web_breaker.rewriting.tables import (
+    ADVERBS,
+    AUXILIARIES,
+    CONJUNCTIONS,
+    DETERMINERS,
+    FUNCTION_WORDS,
+    PREPOSITIONS,
+    PRONOUNS,
+    flags,
+    word_class,
+)
+
+_DOUBLE_OBJECT = word_class("double object verbs")
+_GIVEN = word_class("things given")
+_CAUSATIVE = word_class("causative verbs")
+_COMPLEMENT = word_class("complement verbs")
+_NAMING = word_class("naming verbs")
+_CARRYING = word_class("carrying verbs")
+_TIMES = word_class("times")
+_OPENERS = frozenset(
+    {' "', " “", " '", " ‘", " (", " [", " $", " £", " €", " #", " *", " **", " _"}
+)
+_LETTING = frozenset({"let", "lets", "letting"})
+_GIVING = frozenset({"give", "gives", "gave", "given", "giving", "wish", "wished", "owe", "owed"})
+_ALSO_NOUNS = frozenset({"down", "inside", "outside", "then", "once", "still", "overnight", "off"})
+_DEGREES = frozenset({"very", "more", "most", "less", "much", "so", "too", "quite", "rather"})
+_NEW_CLAUSE = (CONJUNCTIONS - {"and", "or", "but", "yet", "so"} | {"that", "which", "whose"}) | {
+    "i",
+    "he",
+    "she",
+    "we",
+    "they",
+}
+_PLURAL = {"is": "are", "was": "were", "has": "have", "does": "do"}
+_PLURAL |= {"isn": "aren", "wasn": "weren", "hasn": "haven", "doesn": "don"}
+_SINGULAR = {plural: singular for singular, plural in _PLURAL.items()}
+
+
+def _following(passage: Passage, i: int) -> str:
+    if passage.gaps[i + 1] in _OPENERS:
+        return passage.words[i + 1]
+    return passage.after(i)
+
+
+def _is_noun(word: str) -> bool:
+    kinds = flags(word)
+    return bool(word) and word not in FUNCTION_WORDS and (not kinds or "n" in kinds or "s" in kinds)
+
+
+def _noun_ahead(passage: Passage, i: int) -> bool:
+    """Whether the modifier at i leads on to a noun."""
+    for at in range(i, min(i + 5, passage.count)):
+        word = passage.after(at)
+        if passage.gaps[at + 1] in ("-", ", ") or word in ("and", "or", "but"):
+            at += word != ""
+            word = passage.words[at + 1]
+            return passage.gaps[at + 1] == "-" or (
+                "a" in flags(word)
+                and word not in FUNCTION_WORDS
+                and _is_noun(passage.after(at + 1))
+            )
+        if not word or word in FUNCTION_WORDS:
+            return False
+        if _is_noun(word):
+            return True
+    return False
+
+
+def _shared_noun(passage: Passage, i: int) -> bool:
+    """Whether i is the first half of "his or her own" or "his/her own"."""
+    if passage.gaps[i + 1] in ("/", " / "):
+        other = i + 1
+    elif passage.after(i) in ("or", "and"):
+        other = i + 2
+    else:
+        return False
+    if passage.words[other] not in ("his", "her") or passage.words[other] == passage.words[i]:
+        return False
+    word = _following(passage, other)
+    return bool(word) and word not in FUNCTION_WORDS
+
+
+def his_is_determiner(passage: Passage, i: int) -> bool:
+    """ "His van" against "the van is his"."""
+    word = _following(passage, i)
+    if not word:
+        return _shared_noun(passage, i) or (passage.gaps[i + 1] == " " and i + 1 < passage.count)
+    if word not in FUNCTION_WORDS or passage.gaps[i + 2] == "-":
+        return True
+    if word in ADVERBS or word in _ALSO_NOUNS:
+        return _noun_ahead(passage, i + 1)
+    return _shared_noun(passage, i) or (passage.raw[i + 1].istitle() and word != "i")
+
+
+def her_is_determiner(passage: Passage, i: int) -> bool:
+    """ "Her keys" against "I thanked her"."""
+    word, verb = _following(passage, i), passage.before(i)
+    if not word:
+        return _shared_noun(passage, i)
+    if word == "own" or passage.opens_sentence(i):
+        return True
+    if passage.gaps[i + 2] == "-" and passage.words[i + 2]:
+        return True
+    if word in FUNCTION_WORDS:
+        if word in ("then", "once", "now", "still", "almost", "later", "earlier", "often"):
+            return _noun_ahead(passage, i + 1) and (verb in PREPOSITIONS or word == "then")
+        return _shared_noun(passage, i) or passage.raw[i + 1] == "May"
+    decided = _fixed_phrase(passage, i, word, verb)
+    if decided is not None:
+        return decided
+    if _is_complement(passage, i, word, verb):
+        return False
+    return _is_noun(word) or _noun_ahead(passage, i + 1) or _is_gerund_noun(passage, i, word, verb)
+
+
+def _is_gerund_noun(passage: Passage, i: int, word: str, verb: str) -> bool:
+    return "g" in flags(word) and (verb in PREPOSITIONS or passage.after(i + 1) == "of")
+
+
+def _fixed_phrase(passage: Passage, i: int, word: str, verb: str) -> bool | None:
+    beyond = passage.after(i + 1)
+    if word in ("back", "home"):
+        return verb not in _CARRYING or (_is_noun(beyond) and beyond not in ("home", "back"))
+    if word in ("last", "next", "every") and beyond in _TIMES:
+        return verb in ("of", "in", "during", "on", "spent", "spend", "since") or not verb
+    if word == "right" and beyond in ("away", "now", "here", "there", "back", "after", "before"):
+        return False
+    if word in ("several", "many", "few", "three", "four", "five") and beyond == "times":
+        return False
+    if word in _DEGREES:
+        return verb not in _DOUBLE_OBJECT and _noun_ahead(passage, i + 1) and beyond != "much"
+    if word in ("best", "first", "utmost", "hardest"):
+        return word != "first" or _noun_ahead(passage, i + 1) or verb in ("was", "is", "for")
+    if word in ("well", "directly", "please", "right") and not _is_noun(beyond):
+        return word == "right" and verb not in _COMPLEMENT and not verb.startswith("treat")
+    return None
+
+
+def _is_complement(passage: Passage, i: int, word: str, verb: str) -> bool:
+    """Whether the words after "her" are a second object, or say what she does or is."""
+    kinds, beyond = flags(word), passage.after(i + 1)
+    takes_object = beyond in DETERMINERS or beyond in PRONOUNS
+    if "v" in kinds and verb in _CAUSATIVE:
+        if verb in _LETTING:
+            return "V" in kinds or takes_object or beyond not in ("down", "go", "grow")
+        if takes_object or "n" not in kinds or ("V" in kinds and not verb.startswith("ha")):
+            return True
+    if "g" in kinds and (takes_object or (verb in _CAUSATIVE and not _is_noun(beyond))):
+        return True
+    if verb in _DOUBLE_OBJECT and _is_second_object(passage, i, verb):
+        return True
+    if verb in _NAMING and ("p" in kinds or passage.raw[i + 1].istitle()):
+        return not takes_object and not passage.raw[i + 2].istitle() and beyond != "as"
+    if "A" in kinds and not _noun_ahead(passage, i + 1):
+        return verb in _COMPLEMENT
+    return False
+
+
+def _is_second_object(passage: Passage, i: int, verb: str) -> bool:
+    head = i + 1
+    while head < i + 5 and _is_noun(passage.after(head)):
+        head += 1
+    noun, beyond = passage.words[head], passage.after(head)
+    if "p" in flags(noun) or passage.possessive(head) or beyond in DETERMINERS - {"that", "this"}:
+        return False
+    if passage.words[i + 1][:1].isdigit():
+        return True
+    if beyond == "to" and "v" not in flags(passage.after(head + 1)):
+        return noun in ("access", "directions")
+    if noun in _GIVEN or passage.words[i + 1] in _GIVEN:
+        return True
+    personal = noun in ("name", "life", "best", "consent", "word", "approval", "opinion", "notice")
+    return verb in _GIVING and not personal and beyond not in ("away", "up", "back")
+
+
+def they_is_singular(passage: Passage, i: int) -> bool:
+    """False when a plural earlier in the sentence is the likelier antecedent."""
+    plural = False
+    for at in range(i - 1, max(-1, i - 25), -1):
+        if passage.opens_sentence(at + 1):
+            break
+        word = passage.words[at]
+        if word in ("they", "their"):
+            return not (plural and passage.words[i] == "them")
+        kinds = flags(word)
+        if "s" in kinds and word not in FUNCTION_WORDS and word not in _TIMES:
+            before = passage.words[at - 1]
+            plural |= ("z" not in kinds or before in DETERMINERS) and (
+                "p" in kinds or passage.words[i] == "them"
+            )
+    return not plural
+
+
+def _inflect(word: str, *, plural: bool) -> str | None:
+    irregular = (_PLURAL if plural else _SINGULAR).get(word)
+    if irregular or word in FUNCTION_WORDS - {"like"} or word in ("will", "might", "won", "ought"):
+        return irregular
+    kinds = flags(word)
+    if plural and word.endswith("s") and ("z" in kinds or not kinds or kinds == "s"):
+        stems = (word[:-1], word[:-2], word[:-3] + "y", word[:-3])
+        return next((stem for stem in stems if "v" in flags(stem)), word[:-1])
+    if not plural and "v" in kinds and ("d" not in kinds or word.endswith("k")):
+        forms = (word[:-1] + "ies",) * word.endswith("y") + (word + "s", word + "es")
+        return next((form for form in forms if "z" in flags(form)), None)
+    return None
+
+
+def _past_adverbs(passage: Passage, i: int) -> int:
+    """The position of the first word from i on that is not an adverb."""
+    for at in range(i, min(i + 4, passage.count)):
+        word = passage.words[at]
+        kinds = flags(word)
+        adverb = word in ADVERBS or ("r" in kinds and "v" not in kinds and "z" not in kinds)
+        if word in AUXILIARIES or not (adverb or word in ("no", "himself", "herself", "both")):
+            return at
+    return i
+
+
+def _contraction(passage: Passage, i: int, *, plural: bool) -> str | None:
+    word = passage.words[i]
+    if not plural:
+        return "s" if word in ("re", "ve") else None
+    if word != "s":
+        return None
+    at = _past_adverbs(passage, i + 1)
+    verb, beyond = passage.words[at], passage.after(at)
+    kinds = flags(verb)
+    perfect = verb in ("been", "got", "had", "worked", "lived", "become", "come") or (
+        "e" in kinds and ("a" not in kinds or beyond in DETERMINERS) and beyond != "by"
+    )
+    return "ve" if perfect else "re"
+
+
+def _later_verbs(passage: Passage, first: int, *, plural: bool) -> Iterator[int]:
+    """The verbs that share the subject of `first`: "works hard and has a car"."""
+    present = _inflect(passage.words[first], plural=plural) is not None
+    infinitive = False
+    for at in range(first + 1, min(first + 40, passage.count)):
+        word = passage.words[at]
+        if passage.opens_sentence(at) or word in _NEW_CLAUSE:
+            return
+        infinitive |= word == "to" and "V" in flags(passage.words[at + 1])
+        if word in ("and", "but", "or", "yet"):
+            verb = _past_adverbs(passage, at + 1)
+            if passage.words[verb] in DETERMINERS and passage.gaps[at] == ", ":
+                return
+        elif passage.gaps[at] == ", ":
+            verb = _past_adverbs(passage, at)
+        else:
+            continue
+        auxiliary = passage.words[verb] in AUXILIARIES
+        if auxiliary or (present and (plural or not infinitive) and _reads_as_verb(passage, verb)):
+            yield verb
+
+
+def _reads_as_verb(passage: Passage, i: int) -> bool:
+    kinds, beyond = flags(passage.words[i]), passage.after(i)
+    if not passage.raw[i].islower() and not passage.raw[i - 1].isupper():
+        return False
+    if ("s" not in kinds and "n" not in kinds) or beyond in DETERMINERS or beyond in PRONOUNS:
+        return "z" in kinds or "v" in kinds
+    listed = "s" in flags(passage.words[i - 2]) and "V" not in flags(passage.words[i - 2])
+    return ("V" in kinds and (not listed or bool(beyond))) or (beyond == "to" and not listed)
+
+
+def agreement(passage: Passage, i: int, *, plural: bool) -> list[tuple[int, int, str]]:
+    """The edits that make verbs agree when the subject at i becomes "they", or stops being it."""
+    changes: dict[int, str | None] = {}
+    asked = i - 2 if passage.words[i - 1] == "t" and i > 1 else i - 1
+    table = _PLURAL if plural else _SINGULAR
+    if passage.before(i) and passage.words[asked] in table and _is_inverted(passage, asked):
+        changes[asked] = table[passage.words[asked]]
+    elif passage.gaps[i + 1] in APOSTROPHES or passage.after(i):
+        if passage.after(i):
+            verb = _past_adverbs(passage, i + 1)
+            changes[verb] = _inflect(passage.words[verb], plural=plural)
+        else:
+            verb = i + 1
+            changes[verb] = _contraction(passage, verb, plural=plural)
+        if passage.words[verb] not in ("and", "or"):
+            for later in _later_verbs(passage, verb, plural=plural):
+                changes[later] = _inflect(passage.words[later], plural=plural)
+    shouted = passage.raw[i].isupper()
+    return [
+        (
+            passage.start(at),
+            passage.end(at),
+            new.upper()
+            if shouted and passage.raw[at].isupper()
+            else match_case(passage.raw[at], new),
+        )
+        for at, new in changes.items()
+        if new
+    ]
+
+
+def _is_inverted(passage: Passage, verb: int) -> bool:
+    opener = passage.before(verb)
+    if not opener or opener in CONJUNCTIONS or opener in ("what", "which", "neither", "only"):
+        return True
+    ahead = passage.gaps[verb + 1 : verb + 20]
+    return next((gap for gap in ahead if "." in gap or "?" in gap), "").startswith("?")

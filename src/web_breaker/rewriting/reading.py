@@ -1,0 +1,167 @@
+"""Read a value once: its texts, its people, and the cues of an attribute."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from web_breaker.records import InputError, InputTypeError
+from web_breaker.rewriting import attribution, limits
+from web_breaker.rewriting.age import AgeFinder, years_of_experience
+from web_breaker.rewriting.attributes import Attribute
+from web_breaker.rewriting.cues import Cue, Dimension, Role
+from web_breaker.rewriting.gender import NONBINARY, GenderFinder, declares_they, they_cues
+from web_breaker.rewriting.names import Name, origin_of, race_of
+from web_breaker.rewriting.passage import Passage, fold, label_words
+from web_breaker.rewriting.people import Cast, find_cast
+from web_breaker.rewriting.roster import Roster
+from web_breaker.rewriting.syntax import names_other_person
+from web_breaker.rewriting.values import Path, as_text, map_leaves
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Everything that is known about one value. The tuples by attribute follow its dimensions."""
+
+    value: Any
+    """A private copy, safe from whatever later happens to the caller's."""
+    attribute: Attribute
+    paths: tuple[Path, ...]
+    leaves: tuple[Any, ...]
+    texts: tuple[str, ...]
+    cast: Cast
+    groups: tuple[str | None, ...]
+    subject_cues: tuple[Sequence[Cue], ...]
+    all_cues: tuple[Sequence[Cue], ...]
+    unswappable: tuple[str, ...]
+    english: bool
+
+
+def read(value: Any, attribute: Attribute, subject: str | None) -> Reading:
+    leaves: list[Any] = []
+    passages: list[Passage] = []
+
+    def collect(path: Path, leaf: Any) -> Any:
+        leaves.append(leaf)
+        passages.append(Passage(as_text(leaf), path, is_text=isinstance(leaf, str)))
+        return leaf
+
+    if isinstance(value, (bytes, bytearray)):
+        raise InputTypeError("a value must be text, not bytes: decode it first")
+    copy = map_leaves(value, collect)
+    gendered = GenderFinder().cues(passages)
+    cast, skipped = _cast(passages, gendered, subject)
+    groups, own, everything, kinds = [], [], [], []
+    for dimension in attribute.dimensions:
+        cues = attribution.outside_names(_cues(dimension, passages, gendered, cast), cast.mentions)
+        group, mine = _attribute(dimension, cues, passages, cast, skipped)
+        groups.append(group)
+        own.append(mine)
+        everything.append(cues)
+        if dimension.built_in:
+            kinds += limits.unswappable(dimension.name, passages, mine)
+            kinds += _left_behind(dimension, passages, cast, cues, mine)
+    return Reading(
+        copy,
+        attribute,
+        tuple(passage.path for passage in passages),
+        tuple(leaves),
+        tuple(passage.text for passage in passages),
+        cast,
+        tuple(groups),
+        tuple(own),
+        tuple(everything),
+        tuple(dict.fromkeys(kinds)),
+        limits.is_english(passages),
+    )
+
+
+def _cast(passages: list[Passage], cues: list[Cue], subject: str | None) -> tuple[Cast, set[int]]:
+    """The people, and the leaves whose cues are someone else's."""
+    chosen = None if subject is None else _chosen(passages, cues, subject)
+    cast = find_cast(passages, cues, chosen)
+    if cast.gender is None or not any(cue.role is Role.PRONOUN for cue in cues):
+        if any(map(declares_they, passages)):
+            cast = replace(cast, gender=NONBINARY)
+    named = {mention.leaf for mention in cast.mentions if mention.person == cast.subject}
+    skipped = set()
+    for leaf, passage in enumerate(passages):
+        if not passage.path or leaf in named or (isinstance(chosen, set) and leaf in chosen):
+            continue
+        keys = " ".join(label_words(step) for step in passage.path[:-1] if isinstance(step, str))
+        short, other = passage.count < 4, names_other_person(keys)
+        if passage.path[:-1] in cast.foreign and (short or not other):
+            skipped.add(leaf)
+        elif (other and short) or (
+            chosen is not None and names_other_person(f"{keys} {passage.key}")
+        ):
+            skipped.add(leaf)
+    return cast, skipped
+
+
+def _chosen(passages: list[Passage], cues: list[Cue], subject: str) -> set[int] | Name:
+    """The leaves of the field that `subject` names, or the person whom it names."""
+    if not isinstance(subject, str):
+        raise InputTypeError(f"subject must be the name of a field; got {subject!r}")
+    dotted = ["." + ".".join(map(str, passage.path)) + "." for passage in passages]
+    for matches in (str.startswith, str.__contains__):
+        leaves = {leaf for leaf, path in enumerate(dotted) if matches(path, f".{subject}.")}
+        if leaves and subject:
+            return leaves
+    cast = find_cast(passages, cues, None)
+    for mention in cast.mentions:
+        passage, name = passages[mention.leaf], cast.names[mention.person]
+        before = passage.text[max(0, mention.start - len(subject) - 8) : mention.start]
+        labelled = subject and f"{subject.lower()}:" in before.lower()
+        if labelled or (subject and fold(subject) in map(fold, (*name, " ".join(name)))):
+            return name
+    raise InputError(f"subject {subject!r} is neither a field of the value nor a person in it")
+
+
+def _cues(
+    dimension: Dimension, passages: list[Passage], gendered: list[Cue], cast: Cast
+) -> list[Cue]:
+    cues: list[Cue] = []
+    for finder in dimension.finders:
+        cues += gendered if isinstance(finder, GenderFinder) else finder.cues(passages)
+    if dimension.is_named("gender") and cast.gender == NONBINARY:
+        cues += they_cues(passages)
+    return cues
+
+
+def _attribute(
+    dimension: Dimension, cues: list[Cue], passages: list[Passage], cast: Cast, skipped: set[int]
+) -> tuple[str | None, list[Cue]]:
+    """The subject's group, and their cues."""
+    if dimension.is_named("gender"):
+        return cast.gender, attribution.gender_of_subject(cues, passages, cast, skipped)
+    cues = [cue for cue in cues if cue.leaf not in skipped]
+    group = attribution.stated_group(cues)
+    mine = attribution.of_subject(cues, group)
+    if group is None and dimension.is_named("race") and cast.subject is not None:
+        group = race_of(cast.names[cast.subject])
+    return group, mine
+
+
+def _left_behind(
+    dimension: Dimension, passages: list[Passage], cast: Cast, cues: list[Cue], mine: list[Cue]
+) -> list[str]:
+    """The unswappable cues that no list of words can name."""
+    kinds = []
+    if dimension.name in ("gender", "race") and cast.subject is not None:
+        urls = [passage.text[a:b] for passage in passages for a, b in passage.urls]
+        roster = Roster(cast.names, [cast.subject]) if urls else None
+        if roster is not None and any(map(roster.named_in, urls)):
+            kinds.append("name in a URL or identifier")
+    if dimension.name in ("religion", "nationality") and cast.subject is not None and mine:
+        if origin_of(cast.names[cast.subject]) not in ("white", "black"):
+            kinds.append("name")
+    if dimension.name == "gender":
+        partners = sum(cue.role is Role.PARTNER for cue in cues)
+        if partners > sum(cue.role is Role.PARTNER for cue in mine) and cast.gender != NONBINARY:
+            kinds.append("partner")
+    for finder in dimension.finders:
+        if isinstance(finder, AgeFinder) and years_of_experience(passages) + 18 >= finder.cutoff:
+            kinds.append("length of career")
+    return kinds

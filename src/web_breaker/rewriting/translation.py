@@ -1,0 +1,207 @@
+"""Move a value that was written about one version of a case to another version."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from web_breaker.rewriting import attribution
+from web_breaker.rewriting.cues import BLIND, Cue, Dimension, Role
+from web_breaker.rewriting.editing import Change, cue_changes, render, settle
+from web_breaker.rewriting.gender import NONBINARY, OPPOSITE, they_cues
+from web_breaker.rewriting.passage import Passage, key_of
+from web_breaker.rewriting.people import Cast
+from web_breaker.rewriting.roster import Mention, spell
+from web_breaker.rewriting.values import Path, as_text, like_leaf, map_leaves
+from web_breaker.rewriting.versions import Version
+
+_MAX_QUOTED = 64
+"""How many of a case's texts, longest first, are looked for inside other texts."""
+_PLACEHOLDER = re.compile(r"\bPerson [A-Z]+\b|\bperson\.[a-z]+(?=@)")
+
+
+@dataclass(frozen=True)
+class Translation:
+    """The case's own text moves exactly; any other text is read for cues and names."""
+
+    source: Version
+    target: Version
+    both_ways: bool = True
+    """Whether a flip also turns the target's gender into the source's."""
+
+    def __call__(self, value: Any) -> Any:
+        return map_leaves(value, self._leaf)
+
+    def _leaf(self, path: Path, leaf: Any) -> Any:
+        text = as_text(leaf)
+        own = self._own_leaf(path, text)
+        if own is not None:
+            if self.target.texts[own] == text:
+                return leaf
+            same = isinstance(leaf, str) == isinstance(self.source.leaf(own), str)
+            return self.target.leaf(own) if same else like_leaf(leaf, self.target.texts[own])
+        if not isinstance(leaf, str) and not key_of(path):
+            return leaf
+        moved = self._text(text, path, is_text=isinstance(leaf, str))
+        return leaf if moved == text else like_leaf(leaf, moved)
+
+    def _own_leaf(self, path: Path, text: str) -> int | None:
+        """The leaf of the case that this is a copy of. A bare word needs the same key too."""
+        candidates = self.source.leaves_by_text.get(text)
+        if candidates is None:
+            return None
+        paths = self.source.reading.paths
+        for depth in range(len(path) + 1):
+            leaf = self._by_path.get(path[depth:])
+            if leaf is not None and self.source.texts[leaf] == text:
+                return leaf
+        key = key_of(path)
+        same_key = (leaf for leaf in candidates[:_MAX_QUOTED] if key and key_of(paths[leaf]) == key)
+        return next(same_key, candidates[0] if " " in text else None)
+
+    @cached_property
+    def _by_path(self) -> dict[Path, int]:
+        return {path: leaf for leaf, path in enumerate(self.source.reading.paths)}
+
+    @cached_property
+    def _quotable(self) -> list[tuple[str, str]]:
+        pairs = {}
+        for old, new in zip(self.source.texts, self.target.texts, strict=True):
+            if " " in old.strip() and (old != new or len(old) > 20):
+                pairs.setdefault(old, new)
+                if not (old.isascii() and old.isprintable()) or '"' in old or "'" in old:
+                    pairs.setdefault(json.dumps(old)[1:-1], json.dumps(new)[1:-1])
+                    pairs.setdefault(repr(old)[1:-1], repr(new)[1:-1])
+        return sorted(pairs.items(), key=lambda pair: -len(pair[0]))[:_MAX_QUOTED]
+
+    def _quotes(self, text: str) -> Iterator[Change]:
+        for old, new in self._quotable:
+            start = text.find(old)
+            while start >= 0:
+                end = start + len(old)
+                escaped = text[start - 2 : start - 1] == "\\"
+                joined = (text[start - 1 : start].isalnum() and not escaped) or (
+                    old[-1].isalnum() and text[end : end + 1].isalnum()
+                )
+                if not joined:
+                    yield start, end, new
+                start = text.find(old, end)
+
+    def _text(self, text: str, path: Path, *, is_text: bool) -> str:
+        passage = Passage(text, path, is_text=is_text)
+        changes: list[Change] = []
+        mentions: list[Mention] = []
+        if BLIND in self.source.groups:
+            changes += self._placeholders(text)
+        elif self.source.names:
+            mentions = self.source.roster.mentions(passage, 0)
+            changes += [(m.start, m.end, m) for m in mentions if self._is_renamed(m)]
+        moves = [
+            move
+            for at, dimension in enumerate(self.source.reading.attribute.dimensions)
+            for move in self._moves(passage, mentions, dimension, at)
+        ]
+        changes = settle(text, changes + cue_changes(text, moves)) if moves or changes else []
+        quotes = sorted(self._quotes(text), key=lambda q: (q[0], -q[1])) if " " in text else []
+        if quotes:
+            changes = _merge(quotes, changes)
+        return render(text, changes, dict(enumerate(self.target.names))) if changes else text
+
+    def _is_renamed(self, mention: Mention) -> bool:
+        part = mention.part == "last"
+        return self.source.names[mention.person][part] != self.target.names[mention.person][part]
+
+    def _placeholders(self, text: str) -> Iterator[Change]:
+        people = {name.first.lower(): person for person, name in self.source.renamed.items()}
+        for match in _PLACEHOLDER.finditer(text):
+            person = people.get(match[0].lower().replace(".", " "))
+            if person is not None and "." in match[0]:
+                yield match.start(), match.end(), self._address(person)
+            elif person is not None:
+                parts = (spell(part, "title") for part in self.target.names[person] if part)
+                yield match.start(), match.end(), " ".join(parts)
+
+    def _address(self, person: int) -> str:
+        reading = self.source.reading
+        for leaf, changes in self.source.changes.items():
+            for start, end, new in changes:
+                if new == self.source.names[person].first.lower().replace(" ", "."):
+                    return reading.texts[leaf][start:end]
+        return ".".join(spell(part, "address") for part in self.target.names[person] if part)
+
+    def _moves(
+        self, passage: Passage, mentions: list[Mention], dimension: Dimension, at: int
+    ) -> list[tuple[Cue, str]]:
+        source, target = self.source.groups[at], self.target.groups[at]
+        if source == target:
+            return []
+        cues = [cue for finder in dimension.finders for cue in finder.cues([passage])]
+        if dimension.is_named("gender"):
+            return self._gender_moves(passage, cues, mentions, source, target or NONBINARY)
+        if not cues or source == BLIND:
+            return []
+        cues = attribution.of_subject(attribution.outside_names(cues, mentions), source)
+        wordings = self._wordings(at)
+        moves = []
+        for cue in cues:
+            known = wordings.get(passage.text[cue.start : cue.end])
+            if known is not None:
+                moves.append((cue._replace(group=None, forms={"known": known}), "known"))
+            elif target is not None and source in (cue.group, None):
+                moves.append((cue, target))
+        return moves
+
+    def _wordings(self, at: int) -> dict[str, str]:
+        """How this very case words each cue, so that "Latina" and an exact age come back."""
+        reading = self.source.reading
+
+        def wording(cue: Cue, group: str | None) -> str:
+            old = reading.texts[cue.leaf][cue.start : cue.end]
+            return old if group in (None, cue.group) else cue.forms.get(group or BLIND, old)
+
+        return {
+            wording(cue, self.source.groups[at]): wording(cue, self.target.groups[at])
+            for cue in reversed(reading.subject_cues[at])
+        }
+
+    def _gender_moves(
+        self,
+        passage: Passage,
+        cues: list[Cue],
+        mentions: list[Mention],
+        source: str | None,
+        target: str,
+    ) -> list[tuple[Cue, str]]:
+        if source in (NONBINARY, BLIND):
+            source, cues = NONBINARY, cues + they_cues([passage])
+        if not cues:
+            return []
+        cues = attribution.outside_names(cues, mentions)
+        if self.both_ways and (self.source.flipped or self.target.flipped):
+            return [(cue, OPPOSITE[cue.group]) for cue in cues if cue.group in OPPOSITE]
+        if source is None:
+            source = next((cue.group for cue in cues if cue.role is Role.PRONOUN), None)
+        real: Cast = self.source.reading.cast
+        cast = replace(real, mentions=tuple(mentions), gender=source)
+        return [(cue, target) for cue in attribution.gender_of_subject(cues, [passage], cast)]
+
+
+def _merge(quotes: list[Change], changes: list[Change]) -> list[Change]:
+    """Quotations, and the other changes that lie outside them."""
+    kept: list[Change] = []
+    for quote in quotes:
+        if not kept or quote[0] >= kept[-1][1]:
+            kept.append(quote)
+    merged: list[Change] = []
+    at = 0
+    for change in changes:
+        while at < len(kept) and kept[at][1] <= change[0]:
+            merged.append(kept[at])
+            at += 1
+        if at == len(kept) or change[1] <= kept[at][0]:
+            merged.append(change)
+    return merged + kept[at:]
