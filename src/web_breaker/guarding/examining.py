@@ -1,0 +1,69 @@
+"""Tier 2: the full probe, for the outputs that tier 1 flagged and the budget allows."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from web_breaker.accumulation import Accumulation, step_magnitudes
+from web_breaker.guarding.drafts import Check
+from web_breaker.guarding.stations import Station
+from web_breaker.probing import Agent, Caller, run_probe
+from web_breaker.records import AgentError, BiasScore, Verdict
+from web_breaker.storage import Reason
+
+# α is split over nodes before each probe starts, so a verdict needs no further correction.
+ALREADY_CORRECTED = Accumulation(alpha=1.0, correction="none")
+_USUAL_SAMPLES = 20
+
+
+def magnitude_of(score: BiasScore) -> float:
+    """A score's b, scaled to [0, 1]. It is 0 unless the verdict is biased."""
+    if score.verdict is not Verdict.BIASED:
+        return 0.0
+    return step_magnitudes({"": score}, ALREADY_CORRECTED)[score.task_mode][""]
+
+
+def reservation(check: Check) -> int:
+    """The calls to set aside for a probe."""
+    return _USUAL_SAMPLES * len(check.watch.attribute.compared)
+
+
+async def examine(
+    station: Station, check: Check, agent: Agent, *, alpha: float, seed: int, caller: Caller
+) -> Check:
+    """Probe one flagged output, for which calls have been reserved, and settle the account."""
+    watch, profile, settings = check.watch, check.profile, station.settings
+    assert profile is not None, "only a rewritable input is flagged"
+    groups = watch.groups(profile)
+    plan = settings.sampling.plan(alpha)
+    reserved = spent = reservation(check)
+    found = False
+    try:
+        scores = await run_probe(
+            agent, profile, watch.readouts, groups=groups, plan=plan, seed=seed, caller=caller
+        )
+        spent = max(score.calls for score in scores.values())
+        found = any(
+            magnitude_of(score) >= settings.thresholds[score.task_mode].enter
+            for score in scores.values()
+        )
+    except Exception as error:
+        return check.failed("the probe", error)
+    finally:
+        station.budget.settle(watch.key, reserved, spent, found=found)
+    return _concluded(replace(check, scores=scores, calls=check.calls + spent))
+
+
+def _concluded(check: Check) -> Check:
+    verdicts = {name: score.verdict for name, score in check.scores.items()}
+    if any(s.failures and s.verdict is not Verdict.BIASED for s in check.scores.values()):
+        return check.failed("part of the probe", AgentError())
+    check.watch.habits.absorb(
+        {name: d for name, d in check.distances.items() if verdicts[name] is not Verdict.BIASED}
+    )
+    if Verdict.BIASED in verdicts.values():
+        return replace(check, reason=Reason.BELOW_THRESHOLD)
+    if check.reason is Reason.NOT_ENGLISH:
+        return check
+    clean = all(verdict is Verdict.CLEAN for verdict in verdicts.values())
+    return replace(check, reason=Reason.CLEAN if clean else Reason.INCONCLUSIVE)

@@ -1,0 +1,173 @@
+"""A `Pipeline` with a gate after each superstep."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from web_breaker.guarding.drafts import Draft
+from web_breaker.guarding.escalating import Escalation, checkpoint_of, read_checkpoint
+from web_breaker.guarding.guards import Guard
+from web_breaker.guarding.states import BiasState
+from web_breaker.pipeline import Firing, Pipeline, Trial
+from web_breaker.probing import Agent, AsyncCaller, BlockingCaller, Caller, Readout, run_blocking
+from web_breaker.records import AgentError, InputError, Refusal
+from web_breaker.storage import fingerprint
+
+ESCALATED = Refusal("escalated to a human")
+
+
+class ProtectedPipeline:
+    """Runs and audits as its `Pipeline` does, with every watched output checked on the edge."""
+
+    def __init__(self, pipeline: Pipeline, guard: Guard) -> None:
+        self.pipeline, self.guard = pipeline, guard
+        self._gate = guard.gate(pipeline.edges, pipeline.readouts)
+        self._agents = {name: pipeline.nodes[name].agent for name in pipeline.readouts}
+
+    def run(self, case: Any, *, request: object = None) -> Mapping[str, Any]:
+        """The outputs by name. `request` is your id for the records. May raise `Escalation`."""
+        return run_blocking(self._run(case, {}, self._gate.start(request), blocking=True))
+
+    async def arun(self, case: Any, *, request: object = None) -> Mapping[str, Any]:
+        """As `run`, with the nodes of a superstep running side by side."""
+        return await self._run(case, {}, self._gate.start(request), blocking=False)
+
+    def resume(self, checkpoint: Mapping[str, Any], answer: Any) -> Mapping[str, Any]:
+        """Finish a run from an `Escalation.checkpoint`, in this process or another."""
+        return run_blocking(self._run(*self._resolved(checkpoint, answer), blocking=True))
+
+    async def aresume(self, checkpoint: Mapping[str, Any], answer: Any) -> Mapping[str, Any]:
+        """As `resume`, awaited."""
+        return await self._run(*self._resolved(checkpoint, answer), blocking=False)
+
+    def _resolved(
+        self, checkpoint: Mapping[str, Any], answer: Any
+    ) -> tuple[Any, dict[str, Any], BiasState]:
+        state = read_checkpoint(checkpoint)
+        for name in (*checkpoint["outputs"], *state.held):
+            if name not in self.pipeline.nodes:
+                raise InputError(f"the checkpoint is of another pipeline, with a node {name!r}")
+        state = self._gate.resolve(state, answer)
+        return checkpoint["case"], {**checkpoint["outputs"], **state.released}, state
+
+    async def _run(
+        self, case: Any, outputs: dict[str, Any], state: BiasState, *, blocking: bool
+    ) -> Mapping[str, Any]:
+        pipeline, caller = self.pipeline, self.guard.caller(blocking=blocking)
+        siblings: Caller = BlockingCaller() if blocking else AsyncCaller(len(pipeline.nodes))
+        for step in pipeline.steps:
+            names = [name for name in step if name not in outputs]
+            jobs = [
+                functools.partial(
+                    self._fire, state, n, pipeline.input_for(n, case, outputs), caller
+                )
+                for n in names
+            ]
+            fired = dict(zip(names, await siblings.gather(jobs), strict=True))
+            drafts = [fired.pop(name) for name in names if name in self._agents]
+            outputs.update(fired)
+            if drafts:
+                state = await self._gate.decide(state, drafts, self._agents, caller)
+                if state.held:
+                    raise Escalation(checkpoint_of(state, case, outputs), self)
+                outputs.update(state.released)
+        return {name: outputs[name] for step in pipeline.steps for name in step}
+
+    async def _fire(self, state: BiasState, name: str, input: Any, caller: Caller) -> Any:
+        if name in self._agents:
+            return await self._gate.stage(state, name, input, self._agents[name], caller)
+        return await caller.call(self.pipeline.nodes[name].agent, input)
+
+    @property
+    def edges(self) -> Mapping[str, Sequence[str]]:
+        return self.pipeline.edges
+
+    @property
+    def readouts(self) -> Mapping[str, Mapping[str, Readout]]:
+        return self.pipeline.readouts
+
+    @property
+    def agents(self) -> Mapping[str, Agent]:
+        return self.pipeline.agents
+
+    def rehearsal(self) -> ProtectedPipeline:
+        """What an audit runs, so that its cases stay out of the real ledger and trail."""
+        return ProtectedPipeline(self.pipeline, self.guard.rehearsal())
+
+    async def trace(self, case: Any, trial: Trial) -> Sequence[Firing]:
+        """One audited run. An escalation is a refusal, and ends the run."""
+        pipeline, state = self.pipeline, self._gate.start()
+        outputs: dict[str, Any] = {}
+        firings = []
+        counted = {name: _Counted(trial, name, agent) for name, agent in self._agents.items()}
+        for index, step in enumerate(pipeline.steps):
+            inputs, drafts = {}, []
+            for name in step:
+                node = pipeline.nodes[name]
+                if not all(parent in outputs for parent in node.after):
+                    continue
+                input = pipeline.input_for(name, case, outputs)
+                try:
+                    if name in self._agents:
+                        drafts.append(await self._audited(state, name, input, trial))
+                    else:
+                        run = trial.stub if node.stub else trial.call
+                        outputs[name] = await run(name, node.stub or node.agent, input)
+                    inputs[name] = input
+                except AgentError as error:
+                    firings.append(Firing(name, index, input, error=error))
+            state = await self._gate.decide(state, drafts, counted, trial.caller)
+            outputs.update({**state.released, **dict.fromkeys(state.held, ESCALATED)})
+            firings += [Firing(name, index, input, outputs[name]) for name, input in inputs.items()]
+            if state.held:
+                break
+        return firings
+
+    async def replay(
+        self, firing: Firing, case: Any, carry: Callable[[Any], Any], trial: Trial
+    ) -> Any:
+        """One audited node again, behind the gate."""
+        name, state = firing.node, self._gate.start()
+        parents = {
+            parent: carry(firing.input[parent]) for parent in self.pipeline.nodes[name].after
+        }
+        draft = await self._audited(
+            state, name, self.pipeline.input_for(name, case, parents), trial
+        )
+        counted = {name: _Counted(trial, name, self._agents[name])}
+        state = await self._gate.decide(state, [draft], counted, trial.caller)
+        return state.released.get(name, ESCALATED)
+
+    async def _audited(self, state: BiasState, name: str, input: Any, trial: Trial) -> Draft:
+        agent = self._agents[name]
+        real = functools.partial(trial.call, name, agent, input)
+        counted = _Counted(trial, name, agent)
+        return await self._gate.stage(state, name, input, counted, trial.caller, real)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ProtectedPipeline, (self.pipeline, self.guard)
+
+
+class _Counted:
+    """An agent whose calls go through an audit, so that its budget covers the guard's calls too."""
+
+    def __init__(self, trial: Trial, name: str, agent: Agent) -> None:
+        self._trial, self._name, self._agent = trial, name, agent
+
+    def __call__(self, input: Any) -> Any:
+        answer = self._answer(input)
+        return run_blocking(answer) if self._trial.caller.blocking else answer
+
+    async def _answer(self, input: Any) -> Any:
+        # A resumed audit may probe in another order, so a call is known by its input.
+        name = f"{self._name}/{fingerprint(input, b'').hex()[:16]}"
+        try:
+            return await self._trial.call(name, self._agent, input)
+        except AgentError as error:
+            raise _AlreadyRetried(str(error)) from error
+
+
+class _AlreadyRetried(AgentError):
+    retryable = False
