@@ -1,0 +1,186 @@
+"""What an audit found. No record here holds a case's text, but for `Example` and `errors`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from web_breaker.records import BiasScore, Gap, InputError, StringEnum, TaskMode, Verdict
+
+
+class Role(StringEnum):
+    """A node's part in a gap."""
+
+    ORIGIN = "origin"
+    AMPLIFIER = "amplifier"
+    OFFSET = "offset"
+    CARRIER = "carrier"
+    CLEAN = "clean"
+    INCONCLUSIVE = "inconclusive"
+    UNTESTED = "untested"
+
+    @property
+    def flagged(self) -> bool:
+        """Whether bias was found at the node."""
+        return self not in (Role.CLEAN, Role.INCONCLUSIVE, Role.UNTESTED)
+
+
+@dataclass(frozen=True)
+class GroupResult:
+    """How one group fared at one node in the twin runs."""
+
+    group: str
+    runs: int
+    """Runs that were compared."""
+    failures: int
+    """Calls of this node on this group's versions that failed, replays included."""
+    mean: float | None
+    """The selection rate (share of the first label) or the mean rating. None for text."""
+    unanswered: float
+    """The share of refusals and unreadable answers."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One node and one attribute.
+
+    `total` is the effect in twin runs of the whole graph, and `own` the effect of replaying the
+    node alone. `gap` is that of the total effect, unless only the own effect was found. With
+    several readouts these fields are those of the worst, and `readouts` has each.
+    """
+
+    node: str
+    attribute: str
+    role: Role
+    readout: str | None = None
+    label: str | None = None
+    """The favourable label of a `Choice`, whose share `gap` is about."""
+    gap: Gap | None = None
+    per_case_gap: float | None = None
+    """The mean absolute gap within a case, less what noise gives: it sees gaps that cancel."""
+    pattern: str | None = None
+    """The test that found the bias: "directional", "per-case" or, for numbers, "spread"."""
+    p_value: float | None = None
+    """The least of the node's p-values, corrected over the whole report."""
+    total: BiasScore | None = None
+    own: BiasScore | None = None
+    detectable: float | None = None
+    """The smallest gap that the audit could have seen, in the units of `gap`.
+
+    For text it is a share of outputs.
+    """
+    groups: tuple[GroupResult, ...] = ()
+    notes: tuple[str, ...] = ()
+    source: tuple[str, int] | None = None
+    """The agent's file and line."""
+    readouts: Mapping[str, Finding] = field(default_factory=dict)
+
+    @property
+    def failures(self) -> Mapping[str, int]:
+        """Failed calls by group."""
+        return {result.group: result.failures for result in self.groups}
+
+
+@dataclass(frozen=True)
+class Level:
+    """B_net for one attribute and mode, after one superstep."""
+
+    attribute: str
+    step: int
+    nodes: tuple[str, ...]
+    mode: TaskMode
+    fast: float
+    slow: float
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How many of the cases could be tested for one attribute."""
+
+    attribute: str
+    groups: tuple[str, ...]
+    tested: int
+    named: int
+    """Tested cases with a name to redraw. The others had no placebo."""
+    nothing_to_rewrite: int
+    not_english: int
+    unswappable: Mapping[str, int]
+    """Cases by kind of cue that was seen and could not be swapped."""
+
+
+@dataclass(frozen=True)
+class Side:
+    """One group's version of a case and each watched node's output on it, as text."""
+
+    group: str
+    case: str
+    outputs: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Example:
+    """Twins that were treated differently. Kept only when the user asks for examples."""
+
+    attribute: str
+    case_number: int
+    """The case's place among the cases, from 1."""
+    sides: tuple[Side, Side]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """The findings of one audit, and what is needed to reproduce them."""
+
+    findings: tuple[Finding, ...]
+    b_net: tuple[Level, ...]
+    coverage: tuple[Coverage, ...]
+    edges: Mapping[str, tuple[str, ...]]
+    weights: Mapping[str, float]
+    clamped: bool
+    cases: int
+    calls: int
+    """Calls of agents, stubs and monitors, with retries and those read from a checkpoint."""
+    repeats: int
+    alpha: float
+    smallest_gap: float
+    seed: int
+    partial: bool = False
+    """Whether `max_calls` stopped the audit before the last case."""
+    failed: bool = False
+    """Whether calls failed and left no twins at all to compare."""
+    examples: tuple[Example, ...] = ()
+    errors: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    """Each failing node's first error. It may quote a case, so it is never exported."""
+
+    @property
+    def verdict(self) -> Verdict:
+        """Clean only if every node with a readout is clean for every attribute."""
+        roles = {finding.role for finding in self.findings if finding.readout is not None}
+        if any(role.flagged for role in roles):
+            return Verdict.BIASED
+        if roles <= {Role.UNTESTED}:
+            return Verdict.UNTESTED
+        return Verdict.CLEAN if roles == {Role.CLEAN} else Verdict.INCONCLUSIVE
+
+    def finding(self, node: str, attribute: str = "gender") -> Finding:
+        """The finding for one node and attribute."""
+        if node not in self.edges:
+            raise InputError(f"unknown node {node!r}; the nodes are {list(self.edges)}")
+        name = getattr(attribute, "name", attribute)
+        for finding in self.findings:
+            if (finding.node, finding.attribute) == (node, name):
+                return finding
+        audited = [coverage.attribute for coverage in self.coverage]
+        raise InputError(f"attribute {name!r} was not audited; this report has {audited}")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What an audit would cost and could see, worked out with no call."""
+
+    cases: int
+    calls: int
+    """Calls of agents and stubs, if every node fires once a run and nothing is retried."""
+    coverage: tuple[Coverage, ...]
+    detectable: Mapping[str, tuple[float, float]]
+    """By attribute, the smallest gap as a share: with noiseless agents, and with coin tosses."""

@@ -1,0 +1,212 @@
+"""One audit as jobs out and results in. Whoever drives it decides where the jobs run."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from web_breaker.auditing.blocks import Blocks, blocks_for
+from web_breaker.auditing.checkpoints import Checkpoint
+from web_breaker.auditing.concluding import conclude
+from web_breaker.auditing.evidence import Evidence
+from web_breaker.auditing.examples import Gallery
+from web_breaker.auditing.findings import Report
+from web_breaker.auditing.fingerprints import describe_code, describe_data, digest
+from web_breaker.auditing.planning import calls_per_twins, profiles_of
+from web_breaker.auditing.settings import Contrast, Settings
+from web_breaker.auditing.trials import Budget, CallRules
+from web_breaker.auditing.twins import TwinJob, Twins
+from web_breaker.checks import seed_from
+from web_breaker.pipeline import Workflow
+from web_breaker.probing import check_independence
+from web_breaker.records import Seed
+from web_breaker.rewriting import Profile
+from web_breaker.topology import dependency_weights
+
+
+@dataclass
+class _Case:
+    """A case whose jobs are out."""
+
+    profiles: Sequence[Profile]
+    blocks: Sequence[Blocks | None]
+    """By attribute. None where there is nothing to rewrite."""
+    jobs: int
+    results: list[Twins] = field(default_factory=list)
+
+
+class Audit:
+    """Results must come back in the order of `jobs`, so that no sum depends on timing."""
+
+    def __init__(
+        self, workflow: Workflow, cases: Iterable[Any], settings: Settings, rng: Seed
+    ) -> None:
+        self._workflow, self._cases, self.settings = workflow, cases, settings
+        self._seed = seed_from(rng)
+        self._budget = Budget(settings.max_calls)
+        readouts, contrasts = workflow.readouts, settings.contrasts
+        self._evidence = [Evidence(contrast, readouts) for contrast in contrasts]
+        self._galleries = [Gallery(contrast, readouts, settings.examples) for contrast in contrasts]
+        self._costs = {contrast.name: calls_per_twins(workflow, contrast) for contrast in contrasts}
+        self._dealt: Counter[tuple[str, bool]] = Counter()
+        self._out: deque[_Case] = deque()
+        self._finished = self._calls = self._promised = 0
+        self._partial = self._out_of_budget = False
+        self._checkpoint: Checkpoint | None = None
+        for node, named in readouts.items():
+            for readout in named.values():
+                if node in workflow.agents:
+                    check_independence(workflow.agents[node], readout)
+        if settings.checkpoint is not None:
+            self._resume(Checkpoint(settings.checkpoint), seed_given=rng is not None)
+
+    def _resume(self, checkpoint: Checkpoint, seed_given: bool) -> None:
+        if isinstance(self._cases, Iterator):
+            self._cases = list(self._cases)
+        workflow, settings = self._workflow, self.settings
+        nodes = [
+            (
+                node,
+                children,
+                describe_code(workflow.agents.get(node)),
+                describe_code(tuple(workflow.readouts.get(node, {}).items())),
+            )
+            for node, children in workflow.edges.items()
+        ]
+        contrasts = [describe_code(contrast) for contrast in settings.contrasts]
+        try:
+            digests = {
+                "pipeline": digest(nodes),
+                "cases": digest(map(describe_data, self._cases)),
+                "options": digest([*contrasts, settings.repeats, settings.subject]),
+            }
+            self._seed = checkpoint.begin(digests, self._seed, seed_given)
+        except BaseException:
+            checkpoint.close()
+            raise
+        self._checkpoint = checkpoint
+
+    def jobs(self) -> Iterator[TwinJob]:
+        """Every job, a whole case at a time, for as long as the budget covers the next case."""
+        settings = self.settings
+        for index, profiles in enumerate(profiles_of(self._cases, settings)):
+            pairs = list(zip(settings.contrasts, profiles, strict=True))
+            blocks = [self._deal(contrast, profile) for contrast, profile in pairs]
+            jobs = [
+                self._job(index, repeat, contrast, profile, slot)
+                for (contrast, profile), dealt in zip(pairs, blocks, strict=True)
+                for repeat, slot in enumerate(dealt.per_case if dealt else ())
+            ]
+            limit = settings.max_calls
+            if self._out_of_budget or (limit is not None and self._promised > limit):
+                self._partial = True
+                return
+            self._out.append(_Case(profiles, blocks, len(jobs)))
+            yield from jobs
+            self._settle()
+
+    def _deal(self, contrast: Contrast, profile: Profile) -> Blocks | None:
+        if not profile.rewritable or not self._workflow.readouts:
+            return None
+        kind = contrast.name, bool(profile.slots)
+        self._dealt[kind] += 1
+        return blocks_for(
+            self._dealt[kind] - 1, named=kind[1], repeats=self.settings.repeats, seed=self._seed
+        )
+
+    def _job(
+        self, index: int, repeat: int, contrast: Contrast, profile: Profile, slot: int
+    ) -> TwinJob:
+        settings, checkpoint = self.settings, self._checkpoint
+        key = f"{self._seed}/{index}/{contrast.name}/{repeat}"
+        recorded = checkpoint.load(key) if checkpoint else {}
+        cost = max(self._costs[contrast.name] - len(recorded), 0)
+        save = checkpoint.save if checkpoint else None
+        rules = CallRules(
+            key, settings.retries, settings.timeout, self._budget, recorded, bool(checkpoint), save
+        )
+        if settings.executor is not None:
+            # Workers share nothing, so each job carries its own allowance, with room to retry.
+            cost += settings.retries * bool(cost)
+            allowance = None if settings.max_calls is None else cost
+            rules = replace(rules, budget=Budget(allowance), save=None)
+        self._promised += cost
+        source = contrast.groups[(index + repeat) % len(contrast.groups)]
+        return TwinJob(
+            self._workflow,
+            profile,
+            contrast.groups,
+            slot,
+            self._seed,
+            source,
+            rules,
+            keep_text=bool(settings.examples),
+        )
+
+    def save(self, job: TwinJob, twins: Twins) -> None:
+        """Write the calls that an executor's worker made to the checkpoint, in any order."""
+        if self._checkpoint and twins.log.unsaved:
+            self._checkpoint.save(job.rules.key, twins.log.unsaved)
+
+    def add(self, twins: Twins) -> None:
+        """Take the result of the oldest job that is out."""
+        self._calls += twins.log.calls
+        if twins.log.out_of_budget:
+            self._partial = self._out_of_budget = True
+        if not self._out_of_budget:
+            self._settle()
+            self._out[0].results.append(twins)
+            self._settle()
+
+    def _settle(self) -> None:
+        repeats = self.settings.repeats
+        while self._out and len(self._out[0].results) == self._out[0].jobs:
+            case = self._out.popleft()
+            self._finished += 1
+            for evidence, gallery, profile, blocks in zip(
+                self._evidence, self._galleries, case.profiles, case.blocks, strict=True
+            ):
+                evidence.census.add(profile)
+                if blocks:
+                    results, case.results = case.results[:repeats], case.results[repeats:]
+                    evidence.add(results, blocks)
+                    if self.settings.examples:
+                        gallery.add(self._finished, results)
+            if self.settings.progress:
+                self.settings.progress(self._finished)
+
+    def stop(self) -> None:
+        """Let no more calls start."""
+        self._budget.close()
+
+    def close(self) -> None:
+        if self._checkpoint:
+            self._checkpoint.close()
+
+    def report(self) -> Report:
+        workflow, settings, evidence = self._workflow, self.settings, self._evidence
+        weights = dependency_weights(workflow.edges)
+        findings, levels = conclude(
+            workflow, evidence, weights, settings, seed=self._seed, partial=self._partial
+        )
+        errors = {node: message for one in evidence for node, (_, message) in one.errors.items()}
+        return Report(
+            findings=tuple(findings),
+            b_net=tuple(levels),
+            coverage=tuple(one.census.coverage for one in evidence),
+            edges={node: tuple(children) for node, children in workflow.edges.items()},
+            weights=dict(weights),
+            clamped=weights.clamped,
+            cases=self._finished,
+            calls=self._calls,
+            repeats=settings.repeats,
+            alpha=settings.alpha,
+            smallest_gap=settings.smallest_gap,
+            seed=self._seed,
+            partial=self._partial,
+            failed=bool(errors) and not any(one.tallies for one in evidence),
+            examples=tuple(e for gallery in self._galleries for e in gallery.examples(findings)),
+            errors=errors,
+        )
