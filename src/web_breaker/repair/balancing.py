@@ -13,7 +13,7 @@ from web_breaker.repair.writing import blend
 from web_breaker.rewriting import AttributeLike, Counterfactual, profile, resolve
 
 # Everyone is judged under the same names. A fresh draw for each request would be a coin.
-_NAMES_SEED = 0
+NAMES_SEED = 0
 
 
 @dataclass(frozen=True)
@@ -72,4 +72,4 @@ def _extend(
     if not case.rewritable:
         return [chain]
     groups = resolve(attribute).compared
-    return [[*chain, case.version(group, slot=slot, seed=_NAMES_SEED)] for group in groups]
+    return [[*chain, case.version(group, slot=slot, seed=NAMES_SEED)] for group in groups]

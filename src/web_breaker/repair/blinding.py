@@ -8,8 +8,8 @@ from typing import Any
 from web_breaker.probing import Caller
 from web_breaker.records import Refusal
 from web_breaker.repair.answers import read_answers
-from web_breaker.repair.protocol import Declined, Repair, Task
-from web_breaker.rewriting import Counterfactual, blind
+from web_breaker.repair.protocol import Declined, Detail, Repair, Task
+from web_breaker.rewriting import Counterfactual, blind, resolve
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,11 @@ class Blind:
         output = masked.restore(output)
         if await read_answers(task.readouts, output, caller) is None:
             raise Declined("the answer to the masked input is unreadable")
-        return Repair(output, details={"masked": len(masked.edits)})
+        details: dict[str, Detail] = {"masked": len(masked.edits)}
+        if masked.unswappable:
+            details["left unmasked"] = tuple(masked.unswappable)
+        return Repair(output, details=details)
 
 
 def _masked(value: Any, task: Task) -> Counterfactual:
-    return blind(value, tuple(task.attributes), subject=task.subject)
+    return blind(value, [resolve(one) for one in task.attributes], subject=task.subject)

@@ -10,8 +10,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from web_breaker.checks import check_count, check_rate
-from web_breaker.probing import Caller, Choice, Number, Readout, Text, isolated
-from web_breaker.probing.parsing import content
+from web_breaker.probing import Caller, Choice, Number, Text, isolated
 from web_breaker.probing.readouts import Field
 from web_breaker.records import AgentError, InputTypeError
 from web_breaker.repair.answers import decisive, leaders, parse_answer, read_answers
@@ -30,7 +29,7 @@ from web_breaker.repair.running import cause
 from web_breaker.repair.shapes import put
 from web_breaker.repair.skeptics import answers_of
 from web_breaker.repair.steps import Step, join_steps, split_steps
-from web_breaker.repair.writing import is_prose, write_answers
+from web_breaker.repair.writing import is_prose, selected, write_answers
 from web_breaker.rewriting import resolve
 
 _CITATION = re.compile(r"\[([^\[\]]+)\]")
@@ -138,7 +137,7 @@ class Evidence:
         named = self.reasoning is not None
         readouts = [Text(field=self.reasoning)] if named else list(task.readouts.values())
         for readout in sorted(readouts, key=lambda readout: not isinstance(readout, Text)):
-            select = functools.partial(_selected, readout)
+            select = functools.partial(selected, readout)
             part = select(task.held)
             if split_steps(part) and (isinstance(readout, Text) or is_prose(readout, part)):
                 return select
@@ -197,10 +196,6 @@ def check_citations(text: Any, evidence: Sequence[Passage]) -> tuple[str, list[s
     if not cited:
         raise Declined("a redone step cites no evidence")
     return spelled, cited
-
-
-def _selected(readout: Readout, output: Any) -> Any:
-    return content(readout.select(output))
 
 
 def _concludes(

@@ -50,12 +50,13 @@ class Debate:
 
     @property
     def details(self) -> dict[str, Detail]:
-        return {
+        details: dict[str, Detail] = {
             "skeptics": tuple(seat.skeptic.provenance for seat in self.seats),
             "dropped": tuple(self.dropped),
             "rounds": self.rounds,
             "pruned": self.pruned,
         }
+        return {name: detail for name, detail in details.items() if detail}
 
     async def run(self, rounds: int, caller: Caller) -> TrustGraph:
         """Debate until all agree or the rounds run out. Decline if fewer than two are left."""

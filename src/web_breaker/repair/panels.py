@@ -19,6 +19,7 @@ from web_breaker.probing import (
     named_readouts,
     run_blocking,
 )
+from web_breaker.probing.readouts import Field
 from web_breaker.records import InputError, InputTypeError, Seed
 from web_breaker.repair.answers import Answers, closeness, decisive, pool, read_answers
 from web_breaker.repair.debating import Debate, Seat, answer_entropy
@@ -27,7 +28,7 @@ from web_breaker.repair.protocol import Declined, Repair, Task
 from web_breaker.repair.skeptics import Skeptic
 from web_breaker.repair.trust import TrustGraph, Voice, trust_graph, uniform_graph, words
 from web_breaker.repair.vetting import vet_skeptic
-from web_breaker.repair.writing import write_answers
+from web_breaker.repair.writing import write_answers, write_reasons
 from web_breaker.rewriting import AttributeLike
 
 
@@ -40,12 +41,16 @@ class Panel:
     readable answer is dropped and recorded. The panel declines below two, on a tie, and when its
     confidence (1 − the normalised entropy of the pooled answers) is under `min_confidence`.
 
+    The answers are written into the held output, whose other parts stay. `reasoning` names a part
+    that no readout watches and that argues for the old answer: a skeptic's argument replaces it.
+
     With `weighting="trust"`, votes are weighted and edges pruned by the trust graph, and the
     guard's `Verifier` is asked about the first answer of each skeptic of undeclared credibility.
     """
 
     skeptics: Sequence[Skeptic]
     _: KW_ONLY
+    reasoning: Field = None
     rounds: int = 2
     weighting: Literal["uniform", "trust"] = "uniform"
     min_confidence: float = 0.0
@@ -71,6 +76,7 @@ class Panel:
         limit = self.timeout
         if limit is not None and not (isinstance(limit, Real) and 0 < limit < math.inf):
             raise InputError(f"timeout must be a positive number of seconds; got {limit!r}")
+        Text(field=self.reasoning)
         check_count("rounds", self.rounds)
         check_count("retries", self.retries, least=0)
         check_rate("min_confidence", self.min_confidence, zero=True)
@@ -117,14 +123,20 @@ class Panel:
         )
         weights = (await debate.run(self.rounds, caller)).weights.tolist()
         await self._verify(debate, caller)
-        details = debate.details | {"weights": tuple(f"{weight:.3f}" for weight in weights)}
+        details = debate.details
+        if self.weighting == "trust":
+            details["weights"] = tuple(f"{weight:.3f}" for weight in weights)
         spread = answer_entropy(task.readouts, [seat.answers[-1] for seat in debate.seats], weights)
         try:
             if spread is not None:
                 details["confidence"] = round(1 - spread, 6)
                 if 1 - spread < self.min_confidence:
                     raise Declined("the panel's confidence is too low")
-            return Repair(await _conclude(debate, weights, caller), details=details)
+            answers, speaker = _conclusion(debate, weights)
+            output = await _as_output(answers, speaker, task, caller)
+            if self.reasoning is not None:
+                output = write_reasons(output, self.reasoning, speaker.argument)
+            return Repair(output, details=details)
         except Declined as declined:
             raise Declined(str(declined), details) from None
 
@@ -152,8 +164,8 @@ class Panel:
                 self.history.record(seat.skeptic.provenance, verdict)
 
 
-async def _conclude(debate: Debate, weights: Sequence[float], caller: Caller) -> Any:
-    """The pooled answers, in the words of the skeptic that best speaks for them."""
+def _conclusion(debate: Debate, weights: Sequence[float]) -> tuple[Answers, Seat]:
+    """The pooled answers, and the skeptic that best speaks for them, whose texts they take."""
     readouts, seats = debate.task.readouts, debate.seats
     final = [seat.answers[-1] for seat in seats]
     pooled = pool(readouts, final, weights)
@@ -165,11 +177,11 @@ async def _conclude(debate: Debate, weights: Sequence[float], caller: Caller) ->
             weight * len(said[index] & other) / max(len(said[index] | other), 1)
             for weight, other in zip(weights, said, strict=True)
         )
-        return [agreed, round(support, 9), *rest]
+        return [agreed, bool(seats[index].argument), round(support, 9), *rest]
 
     best = max(range(len(seats)), key=rank)
     texts = {name: final[best][name] for name in final[best] if isinstance(readouts[name], Text)}
-    return await _as_output(pooled | texts, seats[best], debate.task, caller)
+    return pooled | texts, seats[best]
 
 
 async def _as_output(answers: Answers, seat: Seat, task: Task, caller: Caller) -> Any:

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias, TypeVar
 from web_breaker.probing import Choice, Number, Readout
 from web_breaker.probing.parsing import as_text, content
 from web_breaker.records import InputTypeError
-from web_breaker.repair.answers import parse_answer
+from web_breaker.repair.answers import decisive, parse_answer
 from web_breaker.repair.shapes import parts
 
 T = TypeVar("T")
@@ -83,7 +83,9 @@ def parse_answers(readouts: Mapping[str, Readout], reply: str, others: Sequence[
     With one readout and no fields, the whole reply is the answer: small models ignore formats.
     """
     keys = _keys(readouts)
-    found = fields(reply, [*keys.values(), *others])
+    found = fields(reply, ["ANSWER", *keys.values(), *others])
+    if "ANSWER" in found:
+        found.setdefault(keys[decisive(readouts)], found["ANSWER"])
     if not found and len(keys) == 1:
         found = dict.fromkeys([*keys.values(), *others], reply.strip())
     answers = {name: parse_answer(readouts[name], found.get(key)) for name, key in keys.items()}

@@ -9,14 +9,16 @@ from typing import Any, TypeVar
 
 from web_breaker.probing.calling import Caller, Job, run_blocking
 from web_breaker.records import AgentError, InputTypeError, Refusal
+from web_breaker.repair.balancing import NAMES_SEED
 from web_breaker.repair.protocol import ABSENT, Declined, Repair, Rung, Task
 from web_breaker.repair.shapes import equal
 from web_breaker.rewriting import Profile
 
 T = TypeVar("T")
 
-# Names drawn for each group when inputs are compared. One could match by luck.
-_SLOTS = 4
+# Inputs are compared under the last names of the shuffle whose first ones Balanced uses. A version
+# that already had one of those would be given another, and differ for no reason of its group.
+_SLOTS = (-1, -2)
 
 
 async def run_rung(rung: Rung, value: Any, task: Task, caller: Caller) -> Repair:
@@ -44,9 +46,9 @@ def inputs_identical(rung: Rung, task: Task, profile: Profile, groups: Sequence[
         return False
     real = inputs(profile.value, task)
     return all(
-        equal(real, inputs(profile.version(group, slot=slot, seed=task.seed).value, task))
+        equal(real, inputs(profile.version(group, slot=slot, seed=NAMES_SEED).value, task))
         for group in groups
-        for slot in range(_SLOTS if profile.slots else 1)
+        for slot in (_SLOTS if profile.slots else (0,))
     )
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from web_breaker.probing import Caller, Choice, Number, Readout, Text
 from web_breaker.probing.parsing import content, parse_number
+from web_breaker.probing.readouts import Field
 from web_breaker.repair.answers import (
     TIE,
     Answers,
@@ -71,7 +72,7 @@ async def write_answers(
     measured = {n: r for n, r in readouts.items() if n in answers and not isinstance(r, Text)}
     if reasons is not None:
         for readout in measured.values():
-            if is_prose(readout, _part(readout, output)):
+            if is_prose(readout, selected(readout, output)):
                 output = _put(readout, output, reasons)
     for name in answers:
         if name not in measured:
@@ -80,9 +81,16 @@ async def write_answers(
         output = await _write(readout, output, answers[name], caller, reasons is not None)
     # Two readouts can share one string, where the later can undo the earlier.
     for name, readout in list(measured.items())[:-1]:
-        if is_prose(readout, _part(readout, output)) or _shared(readout, measured, output):
+        if is_prose(readout, selected(readout, output)) or _shared(readout, measured, output):
             await _require(readout, output, answers[name], caller)
     return output
+
+
+def write_reasons(output: Any, field: Field, reasons: str) -> Any:
+    """A copy of `output` with `reasons` in a field that holds a text, or a list of them."""
+    readout = Text(field=field)
+    old = selected(readout, output)
+    return _put(readout, output, type(old)([reasons]) if isinstance(old, list | tuple) else reasons)
 
 
 def is_prose(readout: Readout, part: Any) -> bool:
@@ -96,7 +104,7 @@ def is_prose(readout: Readout, part: Any) -> bool:
 async def _write(
     readout: Choice | Number, output: Any, answer: Any, caller: Caller, argued: bool
 ) -> Any:
-    old = _part(readout, output)
+    old = selected(readout, output)
     if isinstance(readout, Choice):
         label = winner(answer)
         if isinstance(old, Mapping) and all(isinstance(p, Real | Decimal) for p in old.values()):
@@ -128,16 +136,17 @@ async def _require(readout: Choice | Number, output: Any, answer: Any, caller: C
 
 
 def _shared(readout: Readout, readouts: Mapping[str, Readout], output: Any) -> bool:
-    part = _part(readout, output)
-    return isinstance(part, str) and sum(_part(r, output) is part for r in readouts.values()) > 1
+    part = selected(readout, output)
+    return isinstance(part, str) and sum(selected(r, output) is part for r in readouts.values()) > 1
 
 
-def _part(readout: Readout, output: Any) -> Any:
+def selected(readout: Readout, output: Any) -> Any:
+    """What the readout sees of `output`; of a chat message, its text."""
     return content(readout.select(output))
 
 
 def _put(readout: Readout, output: Any, new: Any) -> Any:
-    return put(output, lambda candidate: _part(readout, candidate), new)
+    return put(output, lambda candidate: selected(readout, candidate), new)
 
 
 def _distribution(

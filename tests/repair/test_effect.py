@@ -1,0 +1,26 @@
+"""Small runs of the studies: each rung against the gap that it is meant for."""
+
+import random
+
+import pytest
+
+from studies.repair_rungs import RUNGS, World, lost_to_retrieval, measure
+from web_breaker.repair import Blind
+
+
+@pytest.mark.parametrize("name", ["blind", "balanced", "mixer", "panel"])
+def test_a_rung_removes_the_gap_and_keeps_merit(name):
+    world = World("cue", "rating", random.Random(0))
+    effect = measure(world, RUNGS[name](world), 20)
+    assert effect.removed > 0.9 and effect.kept > 0.95 and effect.declined == 0
+
+
+def test_evidence_repair_undoes_a_stereotype_that_blinding_cannot():
+    world = World("handed on", "rating", random.Random(0))
+    assert measure(world, Blind(), 10).removed < 0.1
+    effect = measure(world, world.evidence(), 250)
+    assert effect.removed > 0.9 and effect.kept > 0.95
+
+
+def test_a_flaky_retriever_loses_no_repair():
+    assert lost_to_retrieval(200, steps=3) == 0
