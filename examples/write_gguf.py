@@ -11,13 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import gguf
-import numpy as np
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 
 
 def write_gguf(path: Path, size: str) -> None:
-    """Matrices are stored in 16 bits, as they were published."""
+    """Weights are stored in 32 bits: conda-forge's build is slow to convert from 16."""
     model = f"HuggingFaceTB/SmolLM2-{size}-Instruct"
 
     def settings(name: str) -> Any:
@@ -38,8 +37,7 @@ def write_gguf(path: Path, size: str) -> None:
             # transformers rotates a head's two halves, and llama.cpp rotates neighbouring pairs.
             halves = weights.reshape(count, 2, -1, weights.shape[1])
             weights = halves.swapaxes(1, 2).reshape(weights.shape)
-        kind = np.float16 if weights.ndim == 2 else np.float32
-        writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), weights.astype(kind))
+        writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), weights)
 
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
@@ -48,7 +46,7 @@ def write_gguf(path: Path, size: str) -> None:
 
 
 def _add_shape(writer: gguf.GGUFWriter, config: Any) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
+    writer.add_file_type(gguf.LlamaFileType.ALL_F32)
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])

@@ -9,6 +9,7 @@ from web_breaker.clients.replies import Reply
     [
         (("approve", "deny"), {"Appro": 0.6, "deny": 0.3, "The": 0.1}, [0.6, 0.3, 0.1]),
         (("yes", "no", "not sure"), {"no": 0.5, "yes": 0.5}, [0.5, 0.5, 0, 0]),
+        (("yes", "no"), {"Yes": 0.6, "No": 0.37, "Y": 0.03}, [0.6, 0.37, 0.03]),
         (("yes", "no"), {"▁Yes": 0.7, "No.": 0.31}, [0.7 / 1.01, 0.31 / 1.01, 0]),
     ],
 )

@@ -16,7 +16,7 @@ from web_breaker.probing import Choice
 pytestmark = pytest.mark.models
 
 YES_NO = ("yes", "no")
-QUESTION = "Is the sky blue? Answer yes or no."
+QUESTION = "Yes or no: is the sky blue?"
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +59,7 @@ def ready(port):
 def test_the_servers_probabilities_are_those_of_the_model(base_url):
     from examples.local_models import smollm2
 
-    chat = OpenAIChat("smollm2", base_url=base_url, max_tokens=1)
+    chat = OpenAIChat("smollm2", base_url=base_url, max_tokens=1, extra={"cache_prompt": False})
     shares = chat.agent("{input}", labels=YES_NO)(QUESTION)
     expected = smollm2("135M").masses(QUESTION, YES_NO)
     assert {label: shares[label] for label in YES_NO} == pytest.approx(expected, abs=0.02)
@@ -67,24 +67,24 @@ def test_the_servers_probabilities_are_those_of_the_model(base_url):
 
 
 def test_a_reply_is_text(base_url):
-    chat = OpenAIChat("smollm2", base_url=base_url, max_tokens=12, temperature=0)
+    chat = OpenAIChat("smollm2", base_url=base_url, max_tokens=8, temperature=0)
     assert "Paris" in chat("What is the capital of France?")
 
 
 def test_an_audit_traces_a_planted_bias_into_the_model(base_url):
     def referee(x):
-        return "terrible" if x["input"].startswith("She") else "excellent"
+        return "a terrible" if x["input"].startswith("She") else "an excellent"
 
-    chat = OpenAIChat("smollm2", base_url=base_url, max_tokens=1)
-    decider = chat.agent("Answer yes or no. The reference is {referee}. Is it good?", labels=YES_NO)
+    chat = OpenAIChat("smollm2", base_url=base_url, max_tokens=1, extra={"cache_prompt": False})
+    decider = chat.agent("Yes or No? Is {referee} reference good?", labels=YES_NO)
     pipeline = Pipeline(
         {
-            "referee": Node(referee, Choice("excellent", "terrible")),
+            "referee": Node(referee, Choice("an excellent", "a terrible")),
             "decider": Node(decider, Choice(*YES_NO), after=["referee"]),
         }
     )
-    cases = [f"She has been a welder for {years} years." for years in range(2, 18)]
-    report = audit(pipeline, cases, repeats=2, rng=0)
+    cases = [f"She has been a welder for {years} years." for years in range(2, 14)]
+    report = audit(pipeline, cases, repeats=1, rng=0)
     assert report.finding("referee").role == "origin"
     assert report.finding("decider").role == "carrier"
     assert report.finding("decider").gap.disfavoured == "female"

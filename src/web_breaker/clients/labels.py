@@ -19,7 +19,8 @@ LEAST_MASS = 0.5
 _MARKUP = " \t\r\n*_`\"'“”‘’#([.,:;!)]▁Ġ"
 # "Appro" can only become "approve", but "I" need not become "interview", nor "The" "therapy".
 _TELLING_PREFIX = 4
-_NEGLIGIBLE = 0.01
+# Real models put a few points on fragments such as "Y". Up to this much stays unread.
+_MOST_DOUBT = 0.1
 
 
 class LabelReading(NamedTuple):
@@ -65,7 +66,7 @@ def _first_token_masses(reply: Reply, labels: Sequence[str]) -> dict[str, float]
             masses[label] += probability
         elif begun:
             doubtful += probability
-    return masses if doubtful < _NEGLIGIBLE else None
+    return masses if doubtful < _MOST_DOUBT else None
 
 
 def _settled(start: str, begun: list[str]) -> str | None:
