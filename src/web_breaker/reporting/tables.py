@@ -1,0 +1,40 @@
+"""A table as plain text, before it is laid out for a terminal or a page."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Tone: TypeAlias = Literal["bad", "warn", "good", "unsure", "plain"]
+
+
+@dataclass(frozen=True)
+class Toned:
+    """Text that is coloured where colour exists. The words alone must say the same."""
+
+    text: str
+    tone: Tone
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Cell: TypeAlias = str | Toned
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+
+@dataclass(frozen=True)
+class Headline:
+    """The verdict in a word or two, and in a sentence."""
+
+    verdict: Toned
+    sentence: str
+
+    def __str__(self) -> str:
+        return f"{self.verdict}: {self.sentence}"
