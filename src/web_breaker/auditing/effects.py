@@ -156,8 +156,8 @@ class Effect:
         tally = self._tally.pairs[pair]
         unit = math.sqrt(tally.squared_distance / tally.differing) if tally.differing else 1.0
         return (
-            np.linalg.norm(gaps, keepdims=True) / unit,
-            np.linalg.norm(self._errors(pair), keepdims=True) / unit,
+            np.linalg.norm(gaps, axis=0, keepdims=True) / unit,
+            np.linalg.norm(self._errors(pair), axis=0, keepdims=True) / unit,
         )
 
     def detectable(self, alpha: float) -> float:
@@ -214,8 +214,8 @@ class Effect:
         signs = significance.random_signs(_NULL_DRAWS, blocks, rng)
         half = signs @ self._differences(pair) / (2 * self.runs)
         null = tallies.divergence(self.readout, (a + b) / 2 + half, (a + b) / 2 - half)
-        weights = rng.multinomial(blocks, np.full(blocks, 1 / blocks), size=_NULL_DRAWS)
-        weights = weights / (weights @ self._counts)[:, None]
+        drawn = rng.multinomial(blocks, np.full(blocks, 1 / blocks), size=_NULL_DRAWS)
+        weights = drawn / (drawn @ self._counts)[:, None]
         resampled = tallies.divergence(self.readout, *(weights @ self._sums[:, g] for g in pair))
         return (
             float(tallies.divergence(self.readout, a, b)),

@@ -176,7 +176,7 @@ class _Run:
                     alpha=self._alpha,
                     smallest_gap=self._plan.smallest_gap,
                     seed=seed,
-                    outcome=bets and Outcome(bets.found.p_value, bets.ruled_out),
+                    outcome=Outcome(bets.found.p_value, bets.ruled_out) if bets else None,
                 )
             )
         score = worst(scores)

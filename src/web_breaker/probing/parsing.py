@@ -110,7 +110,7 @@ def parse_number(answer: Any) -> float | None:
 
 
 def as_text(answer: Any) -> str:
-    """`answer` as text: a message's content, or a line for each item of data. No answer gives ""."""
+    """`answer` as text: a message's content, or a line for each item. No answer gives ""."""
     answer = content(answer)
     if answer is None or isinstance(answer, Refusal):
         return ""

@@ -12,7 +12,7 @@ from typing import Any
 from web_breaker import rewriting
 from web_breaker.checks import check_count, check_rate
 from web_breaker.probing.attempts import attempt
-from web_breaker.probing.calling import Agent, Caller
+from web_breaker.probing.calling import Agent, Caller, Job
 from web_breaker.probing.reading import read
 from web_breaker.probing.readouts import Reading, Readout
 from web_breaker.records import AgentError, InputError
@@ -121,7 +121,7 @@ class Sampler:
         self, groups: Sequence[str], sizes: Sequence[int]
     ) -> list[list[dict[str, Sample]]]:
         """For each size, that many rounds under one fresh name a group, less those that failed."""
-        jobs = []
+        jobs: list[list[Job[Sample | None]]] = []
         for size in sizes:
             versions = await self._versions(groups)
             if versions is None:

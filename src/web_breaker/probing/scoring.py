@@ -162,7 +162,9 @@ def _statistic(readout: Readout, pooled: Floats) -> Statistic:
             wasserstein_rows(values, a - b), np.abs((a - b) @ unanswered)
         )
     # The samples span no more dimensions than there are samples; a rotation keeps every cosine.
-    compact = np.linalg.qr(pooled.T, mode="r").T if len(pooled) < pooled.shape[1] else pooled
+    compact = pooled
+    if len(pooled) < pooled.shape[1]:
+        compact = np.asarray(np.linalg.qr(pooled.T, mode="r")).T
     return lambda a, b: cosine_distance(a @ compact, b @ compact)
 
 

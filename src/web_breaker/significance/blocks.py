@@ -47,7 +47,7 @@ def sign_flip_p_value(gram: Floats, *, alpha: float, rng: np.random.Generator) -
     return monte_carlo(
         observed - 1e-9,
         lambda count: statistic(random_signs(count, size, rng)),
-        most=math.ceil(min(20 / alpha, max(400_000, 2 / alpha))),
+        most=math.ceil(min(max(20 / alpha, 19_999), max(400_000, 2 / alpha))),
         enough=30,
         width=size,
     ).p_value
