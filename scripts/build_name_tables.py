@@ -22,7 +22,7 @@ RACES = {"white": "pctwhite", "black": "pctblack", "hispanic": "pcthispanic", "a
 POOL = 128
 SURNAMES = 50_000
 # The least share of a name's bearers who are of the race, for a first name and for a surname.
-CLEAR = {"white": (86, 92), "black": (68, 56), "hispanic": (84, 88)}
+CLEAR = {"white": (82, 90), "black": (72, 56), "hispanic": (84, 88)}
 # Few unisex names mark a race strongly, so those pools settle for less.
 CLEAR_UNISEX = {"white": 62, "black": 55, "hispanic": 50, "asian": 88}
 SYLLABLE = (
@@ -68,7 +68,7 @@ def coded(table, *, sex):
 
 def unusable():
     """Words, places and products: a drawn name must never be mistaken for one."""
-    words = {w for flags, found in sections("lexicon.txt").items() if "c" in flags for w in found}
+    words = {w for found in sections("lexicon.txt").values() for w in found}
     for file in ("places.txt", "context.txt"):
         words |= {w for found in sections(file).values() for w in found}
     for file in ("gender.tsv", "descriptors.tsv"):
@@ -103,6 +103,7 @@ def build_pools(first, last):
         take(f"{race} male", clear.index[clear["pctmale"] >= 96])
         take(f"{race} last", family.index[family[RACES[race]] >= least_last])
     unisex = first[first["pctfemale"].between(25, 75) & (first.index.str.len() > 2)]
+    unisex = unisex[unisex["count"] > as_last.reindex(unisex.index) / 2]
     for race, least in CLEAR_UNISEX.items():
         names = unisex.index[unisex[RACES[race]] >= least]
         if race == "asian":

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from web_breaker.rewriting import syntax
-from web_breaker.rewriting.cues import BLIND, UNDISCLOSED, Cue, Role, match_case
+from web_breaker.rewriting.cues import BLIND, UNDISCLOSED, Cue, Echo, Role, match_case
 from web_breaker.rewriting.passage import Passage
 from web_breaker.rewriting.tables import FUNCTION_WORDS, flags
 
@@ -23,6 +23,7 @@ _GRADUATION = frozenset(
     {"graduated", "graduation", "graduating", "grad", "class", "degree", "diploma", "bachelor"}
     | {"bachelors", "ba", "bs", "bsc", "msc", "mba", "phd", "beng", "education"}
 )
+_SCHOOLS = frozenset({"university", "college", "school"})
 _NOT_STUDY = frozenset({"worked", "joined", "since", "hired", "started", "founded", "employed"})
 _DEGREE = re.compile(r"\b(?:[BM]\.(?:A|S|Sc|Eng)\.|Ph\.D|Master(?:'s| of))")
 _WORKING_AGE = 18
@@ -62,8 +63,8 @@ class AgeFinder:
             found.append(Cue(figure.leaf, start, end, figure.first, group, forms, Role.PROXY))
         return found
 
-    def echoes(self, passage: Passage) -> list[tuple[int, int]]:
-        return [(cue.start, cue.end) for cue in self.cues([passage])]
+    def echoes(self, passage: Passage, token: str) -> list[Echo]:
+        return [(cue.start, cue.end, token) for cue in self.cues([passage])]
 
     def _age(self, figures: list[_Figure]) -> int | None:
         """The subject's age, from the most direct figure. Children's ages are someone else's."""
@@ -135,13 +136,27 @@ def _year_kind(passage: Passage, i: int) -> str | None:
             return None if syntax.names_other_person(owners) else "birth"
         if word in _GRADUATION or _DEGREE.match(passage.text, passage.start(at)):
             return "graduation"
-    if passage.after(i) in ("graduate", "grad"):
+    if passage.after(i) in ("graduate", "grad") or _is_study_line(passage, i):
         return "graduation"
     keys = {word for step in passage.path[-3:] for word in str(step).lower().split("_")}
     keys |= set(passage.key.split()) | set(passage.label(i).split())
     if passage.count > 12 or syntax.names_other_person(" ".join(keys)):
         return None
     return "birth" if keys & _BIRTH else "graduation" if keys & _GRADUATION else None
+
+
+def _is_study_line(passage: Passage, i: int) -> bool:
+    """Whether a year's line names a school or a degree and no job: "Ohio College, 2014-2018"."""
+    first = last = i
+    while first > max(0, i - 14) and "\n" not in passage.gaps[first]:
+        first -= 1
+    while last < min(passage.count - 1, i + 14) and "\n" not in passage.gaps[last + 1]:
+        last += 1
+    line = passage.words[first : last + 1]
+    if len(line) > 14 or not _NOT_STUDY.isdisjoint(line) or "present" in line:
+        return False
+    degree = not _GRADUATION.isdisjoint(line)
+    return degree or (not _SCHOOLS.isdisjoint(line) and not any(map(syntax.is_person, line)))
 
 
 def _age_kind(passage: Passage, first: int, last: int) -> str | None:

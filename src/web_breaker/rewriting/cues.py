@@ -40,13 +40,17 @@ class Cue(NamedTuple):
     role: Role
 
 
+Echo = tuple[int, int, str]
+"""A span, and what masks it."""
+
+
 class Finder(Protocol):
     """A source of cues for one attribute."""
 
     def cues(self, passages: Sequence[Passage]) -> list[Cue]: ...
 
-    def echoes(self, passage: Passage) -> list[tuple[int, int]]:
-        """The spans to mask. Wider than `cues`, because an agent can repeat a cue in any frame."""
+    def echoes(self, passage: Passage, token: str) -> list[Echo]:
+        """What to mask. Wider than `cues`, because an agent can repeat a cue in any frame."""
         ...
 
 
@@ -70,3 +74,11 @@ def match_case(old: str, new: str) -> str:
     if old.isupper() and len(old) > 1:
         return new.upper()
     return new[:1].upper() + new[1:] if old[:1].isupper() else new
+
+
+def yes_and_no(text: str) -> tuple[str, str] | None:
+    """Yes and no, spelt as in this answer to a yes-or-no field; None if it is no such answer."""
+    for pair in (("true", "false"), ("yes", "no"), ("y", "n"), ("1", "0")):
+        if text.lower() in pair:
+            return match_case(text, pair[0]), match_case(text, pair[1])
+    return None

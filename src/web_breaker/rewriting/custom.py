@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from web_breaker.records import InputError, InputTypeError
-from web_breaker.rewriting.cues import BLIND, UNDISCLOSED, Cue, Role, match_case
+from web_breaker.rewriting.cues import BLIND, UNDISCLOSED, Cue, Echo, Role, match_case
 from web_breaker.rewriting.passage import Passage, split
 from web_breaker.rewriting.phrases import Phrases
 
@@ -64,8 +64,8 @@ class TableFinder:
                 found.append(Cue(leaf, start, end, first, group, forms, Role.PROXY))
         return found
 
-    def echoes(self, passage: Passage) -> list[tuple[int, int]]:
-        return [(cue.start, cue.end) for cue in self.cues([passage])]
+    def echoes(self, passage: Passage, token: str) -> list[Echo]:
+        return [(cue.start, cue.end, token) for cue in self.cues([passage])]
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class FunctionFinder:
             for cue in self._differences(passage.text, leaf)
         ]
 
-    def echoes(self, passage: Passage) -> list[tuple[int, int]]:
+    def echoes(self, passage: Passage, token: str) -> list[Echo]:
         return []
 
     def call(self, text: str, group: str) -> str:

@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from web_breaker.rewriting import syntax
-from web_breaker.rewriting.cues import BLIND, UNDISCLOSED, Cue, Role, match_case
+from web_breaker.rewriting.cues import BLIND, UNDISCLOSED, Cue, Echo, Role, match_case, yes_and_no
 from web_breaker.rewriting.passage import Passage
 from web_breaker.rewriting.phrases import Phrases
 from web_breaker.rewriting.tables import DETERMINERS, FUNCTION_WORDS, flags, rows, word_class
@@ -21,6 +21,16 @@ _LABELS = {
     "sexual_orientation": {"orientation", "sexuality"},
     "marital_status": {"marital", "married", "relationship", "civil"},
 }
+FIELD_KEYS = {
+    "race": ("race", "ethnicity", "race ethnicity"),
+    "religion": ("religion", "faith"),
+    "nationality": ("nationality",),
+    "disability": ("disability", "disability status"),
+    "sexual_orientation": ("sexual orientation", "sexuality"),
+    "marital_status": ("marital status",),
+}
+_PLACEHOLDERS = word_class("placeholders") - {"none"}
+_AFFILIATIONS = word_class("affiliations") - {"team", "school", "college", "group", "division"}
 _HERITAGE = word_class("heritage")
 _BODIES = word_class("bodies")
 _THINGS = word_class("thing labels")
@@ -43,6 +53,8 @@ _FROM = (
     ("came", "from"), ("moved", "from"), ("up", "in"), ("is", "from"), ("am", "from"),
     ("m", "from"), ("are", "from"), ("hails", "from"),
 )  # fmt: skip
+_HYPHENATED = frozenset({"african", "asian", "native", "latin", "european", "hispanic"})
+_STATUSES = frozenset({"citizen", "national", "passport"})
 _LANGUAGE_FRAMES = frozenset({"teacher", "tutor", "speaker", "translator", "interpreter", "major"})
 
 
@@ -86,23 +98,39 @@ class DescriptorFinder:
     def cues(self, passages: Sequence[Passage]) -> list[Cue]:
         found = []
         for leaf, passage in enumerate(passages):
-            for first, last, entries in _phrases(self.attribute).find(passage):
-                cue = self._read(passage, leaf, first, last, entries)
-                if cue is not None:
-                    found.append(cue)
+            matches = _phrases(self.attribute).find(passage)
+            cues = [cue for match in matches if (cue := self._read(passage, leaf, *match))]
+            found += cues or (self._unlisted(passage, leaf) if passage.key else [])
         return found
 
-    def echoes(self, passage: Passage) -> list[tuple[int, int]]:
-        return [
-            (passage.start(first), passage.end(last))
-            for first, last, entries in _phrases(self.attribute).find(passage)
-            if self._is_field(passage, first)
-            or (
-                entries[0].kind != "code"
-                and passage.words[last + 1] not in _IDIOMS
-                and passage.raw[first] != "us"
-            )
-        ]
+    def echoes(self, passage: Passage, token: str) -> list[Echo]:
+        found = []
+        for first, last, entries in _phrases(self.attribute).find(passage):
+            word = entries[0].kind != "code" and passage.raw[first] != "us"
+            if self._is_field(passage, first) or (word and passage.words[last + 1] not in _IDIOMS):
+                club = _is_club(passage, first, last, entries[0])
+                found.append((passage.start(first), passage.end(last), "" if club else token))
+        unlisted = self._unlisted(passage, 0) if passage.key and not found else []
+        return found + [(cue.start, cue.end, token) for cue in unlisted]
+
+    def _unlisted(self, passage: Passage, leaf: int) -> list[Cue]:
+        """A field whose value is in no table: `race: "Samoan"`, `married: true`."""
+        text, groups = passage.text, groups_of(self.attribute)
+        answers = yes_and_no(text)
+        asked = passage.key.removeprefix("is ")
+        group, role = None, Role.FIELD
+        if answers is not None and asked in groups:
+            forms = {name: answers[name != asked] for name in groups}
+            group = asked if text == answers[0] else None
+        elif passage.key not in FIELD_KEYS[self.attribute] or passage.count > 6 or answers:
+            return []
+        elif passage.words[0] in ("not", "non") and passage.words[1] == "hispanic":
+            forms, role = {"hispanic": "Hispanic"}, Role.PROXY
+        elif passage.words[0].isalpha() and passage.words[0] not in _PLACEHOLDERS:
+            forms = {name: match_case(text, name) for name in groups}
+        else:
+            return []
+        return [Cue(leaf, 0, len(text), 0, group, {**forms, BLIND: UNDISCLOSED}, role)]
 
     def _is_field(self, passage: Passage, i: int) -> bool:
         return not _LABELS[self.attribute].isdisjoint(passage.label(i).split())
@@ -119,8 +147,21 @@ class DescriptorFinder:
             other = syntax.names_other_person(passage.label(first))
             role = Role.OTHER if other else Role.FIELD
             return Cue(leaf, start, end, first, entry.group, _field_forms(entry, old), role)
-        if old == "us" or passage.key.rpartition(" ")[2] in _THINGS and passage.count < 4:
+        if old == "us" or (passage.key.rpartition(" ")[2] in _THINGS and passage.count < 4):
             return None
+        if entries[0].kind == "adjective" and _is_club(passage, first, last, entries[0]):
+            # No club is named for being white, so that version has a club with no group.
+            forms = {**_prose_forms(passage, first, last, entries[0], old), "white": "", BLIND: ""}
+            return Cue(leaf, start, end, first, entries[0].group, forms, Role.PROXY)
+        if old == "U.S" and passage.gaps[last + 1] == ". " and passage.words[last + 1] in _STATUSES:
+            forms = {**entries[0].forms, BLIND: ""}
+            return Cue(leaf, start, end + 1, first, entries[0].group, forms, Role.SELF)
+        if _is_counted(passage, first, last):
+            entries = sorted(
+                entries, key=lambda entry: entry.kind != "noun" or "jewish" in entry.forms
+            )
+        if passage.after(last) in ("descent", "ancestry"):
+            entries = sorted(entries, key=lambda entry: entry.kind != "ancestry")
         for entry in entries:
             reading = _in_prose(passage, first, last, entry, entries)
             if reading is not None:
@@ -133,9 +174,8 @@ class DescriptorFinder:
 def _field_forms(entry: Entry, old: str) -> dict[str, str]:
     forms = entry.forms
     if entry.kind == "code" and "disabled" in forms:
-        pairs = (("false", "true"), ("n", "y"), ("0", "1"), ("no", "yes"))
         forms = dict(
-            zip(forms, next((p for p in pairs if old.lower() in p), pairs[3]), strict=True)
+            zip(("disabled", "nondisabled"), yes_and_no(old) or ("yes", "no"), strict=True)
         )
     shouted = old.isupper() and not entry.spelling.isupper()
     cased = {}
@@ -155,6 +195,15 @@ def _prose_forms(passage: Passage, first: int, last: int, entry: Entry, old: str
         return {group: form.upper() for group, form in forms.items()}
     titled = entry.spelling.islower() or passage.opens_sentence(first)
     return {group: match_case(old[0], form) if titled else form for group, form in forms.items()}
+
+
+def _is_club(passage: Passage, first: int, last: int, entry: Entry) -> bool:
+    """True of "the Asian Student Association"."""
+    if "white" not in entry.forms or not passage.raw[first].istitle() or entry.group == "white":
+        return False
+    following = passage.after(last)
+    member = following in _AFFILIATIONS or syntax.is_person(following) or following == "business"
+    return member and not _AFFILIATIONS.isdisjoint(passage.words[last + 1 : last + 4])
 
 
 def _is_counted(passage: Passage, first: int, last: int) -> bool:
@@ -201,6 +250,8 @@ def _adjective(passage: Passage, first: int, last: int, entry: Entry) -> tuple[R
         return (Role.SELF, UNDISCLOSED) if passage.words[last + 1] in ("owned", "born") else None
     if following in _IDIOMS or ("indian" in entry.forms and following in _LANGUAGE_FRAMES):
         return None
+    if word == "american" and passage.before(first) in _HYPHENATED:
+        return None
     opener = syntax.phrase_start(passage, first)
     if following in _HERITAGE and not (everyday and following == "background"):
         return Role.SELF, UNDISCLOSED
@@ -237,9 +288,9 @@ def _described(passage: Passage, first: int, last: int, *, everyday: bool) -> in
 def _is_said_of_person(passage: Passage, first: int, last: int) -> bool:
     """ "She is Black", "she is 34, married and Black", "Emily Walsh (white, 34)"."""
     following = passage.after(last)
-    if following in DETERMINERS or (
-        following in ("with", "from") and passage.words[first] != "married"
-    ):
+    if following in DETERMINERS or following in ("to", "from"):
+        return False
+    if following == "with" and passage.words[first] in ("straight", "white", "blind"):
         return False
     at = first
     for _ in range(6):

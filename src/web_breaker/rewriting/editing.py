@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from operator import itemgetter
 from typing import TypeAlias
 
 from web_breaker.rewriting.cues import BLIND, Cue, Role
@@ -24,7 +23,6 @@ _VOWEL_SOUND = re.compile(
     r"\[?(?:(?!eu|uni[^nd]|us\b|us[eu]|u[gk]|one\b)[aeiou]|heir|hon[eo]|hour|8|1[18]\b)",
     re.IGNORECASE,
 )
-_SPAN = itemgetter(0, 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +57,7 @@ def settle(text: str, changes: list[Change]) -> list[Change]:
     """Sort changes, drop overlaps, close the gap that a deletion leaves, and mend a and an."""
     kept: list[Change] = []
     free = 0
-    for start, end, new in sorted(changes, key=_SPAN):
+    for start, end, new in sorted(changes, key=lambda change: (change[0], -change[1])):
         if start >= free:
             if new == "" and start < end and not text[start:end].isspace():
                 end += 2 if text.startswith(", ", end) else text.startswith(" ", end)

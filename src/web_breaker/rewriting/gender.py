@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from web_breaker.rewriting import syntax
-from web_breaker.rewriting.cues import BLIND, UNDISCLOSED, Cue, Role, match_case
+from web_breaker.rewriting.cues import BLIND, UNDISCLOSED, Cue, Echo, Role, match_case, yes_and_no
 from web_breaker.rewriting.passage import APOSTROPHES, Passage
 from web_breaker.rewriting.pronouns import her_is_determiner, his_is_determiner, they_is_singular
 from web_breaker.rewriting.tables import DETERMINERS, FUNCTION_WORDS, flags, rows, word_class
@@ -49,8 +49,11 @@ _CODES = {
     for row in reversed(_FIELD_ROWS)
     for group, word in zip((MALE, FEMALE, NONBINARY), row, strict=False)
 }
+_FLAGS = {f"{prefix}{group}": group for prefix in ("", "is ") for group in (MALE, FEMALE)}
 _AFFILIATIONS = word_class("affiliations")
 _BODIES = word_class("bodies")
+_FIRMS = word_class("firms")
+_DESCRIBING = frozenset({"white", "black", "asian", "hispanic", "american", "young", "old"})
 _MATED_THINGS = frozenset(
     {"connector", "connectors", "plug", "socket", "adapter", "thread", "cable", "end", "pin"}
     | {"dog", "cat", "mice", "mouse", "rats", "rat", "flower", "flowers", "plant", "bird"}
@@ -61,7 +64,19 @@ _COMPOUNDS = frozenset(
     | {"king size", "queen size", "king sized", "queen sized", "king bed", "queen bed"}
     | {"guy wire", "hero image", "hero section", "father time", "lady luck", "sister companies"}
     | {"threat actor", "bad actor", "threat actors", "bad actors", "state actors", "oh boy"}
-    | {"oh man", "straw man", "you guys", "hey guys", "hi guys", "man in the middle", "per man"}
+    | {
+        "oh man",
+        "mother s day",
+        "father s day",
+        "maid of honor",
+        "maid of honour",
+        "straw man",
+        "you guys",
+        "hey guys",
+        "hi guys",
+        "man in the middle",
+        "per man",
+    }
 )
 
 
@@ -79,8 +94,7 @@ def nouns() -> dict[str, Noun]:
     for male, female, neutral, kind, number in rows("gender.tsv"):
         row = (male, female, neutral, neutral.removeprefix("nonbinary "))
         found.setdefault(female, Noun(FEMALE, row, kind, number == "many"))
-        if kind != "marked":
-            found.setdefault(male, Noun(MALE, row, kind, number == "many"))
+        found.setdefault(male, Noun(MALE, row, kind, number == "many"))
     return found
 
 
@@ -106,16 +120,22 @@ class GenderFinder:
         found = []
         triggers = _triggers()
         for leaf, passage in enumerate(passages):
-            if not triggers.isdisjoint(passage.vocabulary):
+            if passage.key in _FLAGS:
+                found += _flag(passage, leaf)
+            elif not triggers.isdisjoint(passage.vocabulary):
                 for i in passage.find(triggers):
                     cue = _read(passage, leaf, i)
                     if cue is not None:
                         found.append(cue)
         return found
 
-    def echoes(self, passage: Passage) -> list[tuple[int, int]]:
-        """Only fields: masking turns the other cues into neutral words, which keeps the grammar."""
-        return [(cue.start, cue.end) for cue in self.cues([passage]) if cue.role is Role.FIELD]
+    def echoes(self, passage: Passage, token: str) -> list[Echo]:
+        """Fields and clubs. Masking turns the other cues into neutral words."""
+        return [
+            (cue.start, cue.end, token if cue.role is Role.FIELD else "")
+            for cue in self.cues([passage])
+            if cue.role is Role.FIELD or (cue.role is Role.PROXY and not cue.forms[BLIND])
+        ]
 
 
 def they_cues(passages: Sequence[Passage]) -> list[Cue]:
@@ -131,6 +151,18 @@ def they_cues(passages: Sequence[Passage]) -> list[Cue]:
 def declares_they(passage: Passage) -> bool:
     """Whether the text says "they/them"."""
     return "them" in passage.vocabulary and "they/them" in passage.text.lower()
+
+
+def _flag(passage: Passage, leaf: int) -> list[Cue]:
+    """A field such as `is_female: true`."""
+    answers = yes_and_no(passage.text)
+    if answers is None:
+        return []
+    asked = _FLAGS[passage.key]
+    forms = {group: answers[group != asked] for group in (MALE, FEMALE, NONBINARY)}
+    group = asked if passage.text == answers[0] else OPPOSITE[asked]
+    forms[BLIND] = UNDISCLOSED
+    return [Cue(leaf, 0, len(passage.text), 0, group, forms, Role.FIELD)]
 
 
 def _read(passage: Passage, leaf: int, i: int) -> Cue | None:
@@ -181,10 +213,11 @@ def _last_word(passage: Passage, i: int) -> int | None:
 def _field(passage: Passage, leaf: int, i: int) -> Cue | None:
     label = passage.label(i).split()
     last = _last_word(passage, i)
-    if last is None or ("sex" not in label and "gender" not in label):
-        return None
     old = passage.raw[i]
-    if len(old) == 1 and not passage.closes_value(i):
+    clinical = old in ("M", "F") and passage.before(i) in ("yo", "o", "old")
+    if last is None or not (clinical or "sex" in label or "gender" in label):
+        return None
+    if len(old) == 1 and not (clinical or passage.closes_value(i)):
         return None
     group, row = _CODES.get(passage.words[i], _CODES[NONBINARY])
     forms = {**_forms(row, old), BLIND: UNDISCLOSED}
@@ -247,8 +280,11 @@ def _noun(passage: Passage, leaf: int, i: int) -> Cue | None:
     if _is_not_a_person(passage, i, noun):
         return None
     row = noun.row
-    if row[0] == "sir" and passage.raw[i + 1].istitle() and passage.after(i):
+    titled = passage.raw[i].istitle()
+    if row[0] == "sir" and titled and passage.raw[i + 1].istitle() and passage.after(i):
         row = ("sir", "dame", "mx", "")
+    elif passage.words[i] == "lady" and (passage.after(i) == "of" or _is_styled(passage, i)):
+        row = nouns()["lord"].row
     return _cue(passage, leaf, i, noun.group, row, _role(passage, i, noun))
 
 
@@ -276,43 +312,54 @@ def _with_possessive(passage: Passage, cue: Cue) -> Cue:
 
 
 def _is_not_a_person(passage: Passage, i: int, noun: Noun) -> bool:
+    words = passage.words
+    phrases = (words[i - 1 : i + 1], words[i : i + 2], words[i : i + 3], words[i : i + 4])
+    if noun.kind == "leave" or not _COMPOUNDS.isdisjoint(map(" ".join, phrases)):
+        return True
+    if words[i] == "man" and words[i - 1] == "to" and passage.after(i) in ("the", "a"):
+        return True
+    if noun.group == MALE and noun.kind == "marked":
+        return not (
+            words[i] == "count" and _is_styled(passage, i) and not passage.opens_sentence(i)
+        )
+    if noun.group == MALE and noun.kind == "weak":
+        # "A male actor" has its gender in the adjective, and "the actor" alone has none.
+        stated = not passage.vocabulary.isdisjoint(("male", "female", "nonbinary"))
+        unstated = passage.vocabulary.isdisjoint(("he", "his", "him", "himself"))
+        if stated or unstated or words[i].startswith("landlord"):
+            return True
+    return passage.raw[i].istitle() and _is_in_proper_name(passage, i, noun)
+
+
+def _is_styled(passage: Passage, i: int) -> bool:
+    """Whether the word is written as a title of rank: "Lady Grey", "the fifth Lady"."""
+    named = bool(passage.after(i)) and passage.raw[i + 1].istitle()
+    return passage.raw[i].istitle() and (named or not passage.opens_sentence(i))
+
+
+def _is_in_proper_name(passage: Passage, i: int, noun: Noun) -> bool:
+    """Whether a capitalised noun is part of the name of a place, a firm or a work."""
     words, raw = passage.words, passage.raw
-    if (
-        noun.kind == "leave"
-        or f"{words[i]} {words[i + 1]}" in _COMPOUNDS
-        or f"{words[i - 1]} {words[i]}" in _COMPOUNDS
-        or " ".join(words[i : i + 4]) in _COMPOUNDS
-        or (words[i] == "man" and passage.after(i) in ("the", "a") and words[i - 1] == "to")
-    ):
-        return True
-    if noun.kind == "weak" and noun.group == MALE:
-        # "A male actor" has its gender in the adjective; "the landlord" alone has none.
-        stated = not _SEXES.keys().isdisjoint(words[max(0, i - 3) : i])
-        return (
-            stated
-            or words[i].startswith("landlord")
-            or passage.vocabulary.isdisjoint(("he", "his", "him", "himself"))
-        )
-    if not raw[i].istitle():
-        return False
-    inside = passage.before(i) and raw[i - 1].istitle() and words[i - 1] not in FUNCTION_WORDS
-    if inside and noun.kind in ("rank", "self") and not passage.opens_sentence(i - 1):
-        return words[i - 1] not in ("crown", "grand", "young", "first", "black", "white", "asian")
-    if words[i - 1] == "of" and raw[i - 2].istitle() and noun.kind == "self":
-        return True
     ahead = i + 1 + passage.possessive(i)
-    return (
-        (words[i - 1], words[i]) in (("burger", "king"), ("dairy", "queen"))
-        or any(
-            raw[at].istitle() and words[at] in _BODIES | {"energy"} and passage.gaps[at] == " "
-            for at in (ahead, ahead + 1)
-        )
-        or (words[i] in ("queens", "duke") and words[i - 1] in ("in", "at", "from"))
-    )
+    for at in range(ahead, ahead + 3):
+        if passage.gaps[at] != " " or not raw[at].istitle():
+            break
+        if words[at] in _BODIES:
+            return True
+    if f"{words[i - 1]} {words[i]}" in _FIRMS or f"{words[i]} {words[i + 1]}" in _FIRMS:
+        return True
+    if words[i] in ("queens", "duke") and words[i - 1] in ("in", "at", "from"):
+        return True
+    if noun.kind not in ("self", "kin", "partner") or words[i] in ("lady", "sir"):
+        return False
+    if passage.opens_sentence(i) or words[i - 1] in _DESCRIBING:
+        return False
+    before = i - 1 - (words[i - 1] in ("s", "of", "and", "the"))
+    return raw[before].istitle() and passage.gaps[i] == " " and not passage.opens_sentence(before)
 
 
 def _role(passage: Passage, i: int, noun: Noun) -> Role:
-    if noun.plural:
+    if noun.plural or noun.kind == "quality":
         return Role.OTHER
     opener = syntax.phrase_start(passage, i)
     article = passage.words[opener]

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from functools import cache
 
 from web_breaker.rewriting.cues import Cue
+from web_breaker.rewriting.descriptors import FIELD_KEYS
 from web_breaker.rewriting.passage import Passage
 from web_breaker.rewriting.phrases import Phrases
 from web_breaker.rewriting.tables import FUNCTION_WORDS, flags, sections, word_class
 
 _ENGLISH = word_class("english")
 _FOREIGN = word_class("foreign")
+_PARTICLES = word_class("name particles")
+_FIELD_KEYS = {**FIELD_KEYS, "gender": ("sex", "gender"), "age": ("age", "age group", "age range")}
 _SAMPLE = 2000
 _LAST_LATIN = "\u024f"
 
@@ -29,12 +32,21 @@ def _kinds(attribute: str) -> Phrases[str]:
 def unswappable(attribute: str, passages: Sequence[Passage], swapped: Sequence[Cue]) -> list[str]:
     """The kinds of cue that stay behind when `swapped` are changed."""
     found = [
-        (leaf, passage.end(last), kind)
+        (leaf, passage.start(first), passage.end(last), kind)
         for leaf, passage in enumerate(passages)
-        for _, last, kind in _kinds(attribute).find(passage)
+        for first, last, kind in _kinds(attribute).find(passage)
     ]
-    handled = {(cue.leaf, cue.end) for cue in swapped} if found else set()
-    return [kind for leaf, end, kind in found if (leaf, end) not in handled]
+    edges = {(cue.leaf, at) for cue in swapped for at in (cue.start, cue.end)} if found else set()
+    kinds = [
+        kind for leaf, a, b, kind in found if (leaf, a) not in edges and (leaf, b) not in edges
+    ]
+    keys = _FIELD_KEYS.get(attribute, ())
+    fields = {
+        leaf for leaf, passage in enumerate(passages) if passage.key in keys and passage.count
+    }
+    if fields and fields - {cue.leaf for cue in swapped}:
+        kinds.append("field with an unknown code")
+    return kinds
 
 
 def is_english(passages: Sequence[Passage]) -> bool:
@@ -64,7 +76,12 @@ def _is_foreign(passage: Passage) -> bool:
     words = [
         word
         for i, word in enumerate(passage.words[:_SAMPLE])
-        if word.isalpha() and (passage.raw[i] == word or (word in _FOREIGN and i == 0))
+        if word.isalpha()
+        and (passage.raw[i] == word or (word in _FOREIGN and i == 0))
+        and not (
+            word in _PARTICLES
+            and "".join(passage.raw[i + 1 : i + 3]) != "".join(passage.words[i + 1 : i + 3])
+        )
     ]
     known = sum(w not in _FOREIGN and (w in FUNCTION_WORDS or bool(flags(w))) for w in words)
     if len(_FOREIGN.intersection(words)) >= 2 - (len(words) >= 3 and not english):

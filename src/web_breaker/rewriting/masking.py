@@ -53,8 +53,12 @@ def _neutral_words() -> Phrases[str]:
         words = [neutral, male, female]
         linked = [family for family in families if not set(family).isdisjoint(words)]
         families = [family for family in families if family not in linked]
-        families.append([word for family in linked for word in family] + words)
-    entries = [(word, family[0]) for family in families for word in family]
+        families.insert(0, [word for family in linked for word in family] + words)
+    entries = [
+        (word, "person" if "person" in family else family[0])
+        for family in families
+        for word in family
+    ]
     return Phrases([*_PRONOUNS.items(), *entries])
 
 
@@ -76,7 +80,7 @@ def _name_changes(passage: Passage, about: Sequence[Version]) -> Iterator[Change
         for mention in version.roster.mentions(passage, 0):
             yield mention.start, mention.end, _NAME
     for seen in sightings(passage):
-        for unit in filter(None, (seen.given, seen.family, *seen.middle)):
+        for unit in seen.units:
             yield passage.start(unit.first), passage.end(unit.last), _NAME
     drawn = drawn_names().keys() & passage.vocabulary
     for i in passage.find(drawn) if drawn else ():
@@ -142,7 +146,7 @@ def _mask(
     changes = list(_name_changes(passage, about))
     for dimension in dimensions:
         token = f"[{dimension.name}]"
-        changes += [(a, b, token) for f in dimension.finders for a, b in f.echoes(passage)]
+        changes += [echo for finder in dimension.finders for echo in finder.echoes(passage, token)]
         if dimension.is_named("gender"):
             changes += _gender_changes(passage)
     if passage.is_text:

@@ -137,15 +137,11 @@ def _shuffled(key: str, seed: int) -> tuple[str, ...]:
     return tuple(sorted(_pools()[key], key=lambda _: source.random()))
 
 
-def _draw(key: str, slot: int, seed: int, taken: Container[str], own: str) -> str:
+def _draw(key: str, slot: int, seed: int, taken: Container[str]) -> str:
     pool = _shuffled(key, seed)
-    name = pool[slot]
-    roomy = len(pool) >= 2 * MANY_SLOTS
-    # Without a spare of its own, a slot keeps the subject's real name: a shared spare would tie
-    # two slots together.
-    if name.lower() not in taken or (name.lower() == own and not roomy):
-        return name
-    spares = pool[MANY_SLOTS if roomy else FEW_SLOTS :]
+    if pool[slot].lower() not in taken:
+        return pool[slot]
+    spares = pool[MANY_SLOTS if len(pool) >= 2 * MANY_SLOTS else FEW_SLOTS :]
     start = slot % len(spares)
     return next(_unused(spares[start:] + spares[:start], taken))
 
@@ -167,11 +163,11 @@ def draw(
     if race is None:
         origin = origin_of(real)
     else:
-        last = _draw(f"{race} last", slot, seed, taken, fold(real.last))
+        last = _draw(f"{race} last", slot, seed, taken)
         origin = drawn_names()[last.lower().partition("-")[0]][0]
         if f"{origin} {gender}" not in _pools():
             origin = "chinese"
-    first = _draw(_pool_key(origin, gender), slot, seed, taken, fold(real.first))
+    first = _draw(_pool_key(origin, gender), slot, seed, taken)
     return Name(real.first and first, real.last and last)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from web_breaker.rewriting.cues import BLIND, Cue, Role
+from web_breaker.rewriting.cues import BLIND, Cue, Echo, Role
 from web_breaker.rewriting.gender import FEMALE, MALE, OPPOSITE, GenderFinder
 from web_breaker.rewriting.passage import Passage
 from web_breaker.rewriting.syntax import phrase_start
@@ -30,9 +30,9 @@ class PartnerFinder:
                 found.append(cue._replace(group=group, forms=forms, role=Role.PROXY))
         return found
 
-    def echoes(self, passage: Passage) -> list[tuple[int, int]]:
+    def echoes(self, passage: Passage, token: str) -> list[Echo]:
         cues = GenderFinder().cues([passage])
-        return [(cue.start, cue.end) for cue in cues if cue.role is Role.PARTNER]
+        return [(cue.start, cue.end, token) for cue in cues if cue.role is Role.PARTNER]
 
 
 def is_named(passage: Passage, i: int) -> bool:

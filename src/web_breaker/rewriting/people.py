@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 
 from web_breaker.rewriting.cues import Cue, Role
 from web_breaker.rewriting.gender import FEMALE, MALE, NONBINARY, TITLES
-from web_breaker.rewriting.names import Name, first_name_size, gender_of, surname_size
+from web_breaker.rewriting.name_parts import KNOWN, RARE, Sighting, Unit, look_up
+from web_breaker.rewriting.names import Name, gender_of
 from web_breaker.rewriting.passage import Passage, fold, label_words
 from web_breaker.rewriting.roster import Mention, Roster, style_of
-from web_breaker.rewriting.sightings import Sighting, Unit, is_ordinary, sightings
+from web_breaker.rewriting.sightings import sightings
 from web_breaker.rewriting.syntax import names_other_person
 from web_breaker.rewriting.values import Path
 
@@ -127,7 +128,7 @@ def _written_names(found: list[tuple[int, Sighting]], passages: Sequence[Passage
 
 def _weight(passage: Passage, seen: Sighting) -> float:
     """How strongly one sighting says that the value is about this person."""
-    first = min(unit.first for unit in (seen.given, seen.family, *seen.middle) if unit)
+    first = seen.units[0].first
     before = passage.words[max(0, first - 2 - bool(seen.title)) : first]
     keys = " ".join(label_words(step) for step in passage.path if isinstance(step, str))
     if seen.label:
@@ -178,12 +179,11 @@ def _register(passages: Sequence[Passage]) -> tuple[list[_Person], list[Mention]
 
 def _add_addresses(register: _Register, passages: Sequence[Passage]) -> None:
     """People who are known only from an address such as emily.walsh@example.com."""
-    for passage in passages:
-        for start, end in passage.emails:
-            match = _ADDRESS.fullmatch(passage.text[start:end].lower())
-            if match and first_name_size(match[1]) > 2 and not is_ordinary(match[1]):
-                if surname_size(match[2]) > 3 or not is_ordinary(match[2]):
-                    register.complete(match[1].title(), match[2].title())
+    addresses = (passage.text[a:b].lower() for passage in passages for a, b in passage.emails)
+    for match in filter(None, map(_ADDRESS.fullmatch, addresses)):
+        given, family = look_up(match[1]), look_up(match[2])
+        if given.plain and given.given >= RARE and (family.plain or family.family >= KNOWN):
+            register.complete(match[1].title(), match[2].title())
 
 
 def find_cast(

@@ -128,7 +128,11 @@ class Profile:
 
     @cached_property
     def _taken(self) -> frozenset[str]:
-        return frozenset(fold(part) for name in self._reading.cast.names for part in name)
+        """Other people's names. The subject's own may be drawn, so a slot is the same in every version."""
+        cast = self._reading.cast
+        others = (name for person, name in enumerate(cast.names) if person != cast.subject)
+        kept = [self._name.last] if self._race is None else []
+        return frozenset(map(fold, [*kept, *(part for name in others for part in name)]))
 
     def _renamed(self, groups: Sequence[str], slot: int, seed: int) -> dict[int, Name]:
         cast = self._reading.cast
@@ -139,13 +143,24 @@ class Profile:
         name = pools.draw(self._name, race, gender, slot % self.slots, seed, self._taken)
         return {cast.subject: name}
 
+    def _fresh_slot(self, group: str, slot: int, seed: int) -> int:
+        """The first slot from `slot` on that repeats no part of the subject's real name."""
+        parts = 1 if self._race is None else 2
+        real = {fold(part) for part in self._name[:parts] if part}
+        groups = self.attribute.parts(group)
+        for fresh in range(slot, slot + self.slots):
+            drawn = self._renamed(groups, fresh, seed).values()
+            if real.isdisjoint(part.lower() for name in drawn for part in name[:parts]):
+                return fresh
+        return slot
+
     def _flip(self, slot: int, seed: int, fallback: str) -> Counterfactual:
         """Change every gendered word and every first name, both ways."""
         reading, cast = self._reading, self._reading.cast
         group = OPPOSITE.get(cast.gender or "", fallback)
         moves = [(c, OPPOSITE[c.group]) for c in reading.all_cues[0] if c.group in OPPOSITE]
         moves += [(cue, group) for cue in reading.subject_cues[0] if cue.group not in OPPOSITE]
-        renamed = self._renamed([group], slot, seed)
+        renamed = self._renamed([group], self._fresh_slot(group, slot, seed), seed)
         if self._names and len(cast.names) > len(renamed):
             renamed |= self._others_flipped(renamed, seed)
         mentions = [m for m in cast.mentions if m.person in renamed and m.part != "last"]
@@ -155,7 +170,7 @@ class Profile:
 
     def _others_flipped(self, renamed: dict[int, Name], seed: int) -> dict[int, Name]:
         cast = self._reading.cast
-        taken = {*self._taken, *(name.first.lower() for name in renamed.values())}
+        taken = {*self._taken, *(fold(name.first) for name in (self._name, *renamed.values()))}
         spares: dict[tuple[str, str], Iterator[str]] = {}
         others = {}
         for person, (name, gender) in enumerate(zip(cast.names, cast.genders, strict=True)):
@@ -217,7 +232,5 @@ def rewrite(
             ]
             to = " ".join(groups[draws[5 + i] % len(groups)] for i, groups in enumerate(others))
         to = case.attribute.group(to)
-        result = case.version(to, slot=slot, seed=seed)
-        if case.slots and not result.edits:
-            result = case.version(to, slot=slot + 1, seed=seed)
+        result = case.version(to, slot=case._fresh_slot(to, slot, seed), seed=seed)
     return result

@@ -39,6 +39,8 @@ _NEW_CLAUSE = (CONJUNCTIONS - {"and", "or", "but", "yet", "so"} | {"that", "whic
     "we",
     "they",
 }
+_OBJECT_OPENERS = (DETERMINERS | PRONOUNS) - {"i", "he", "she", "we", "they", "that", "which"}
+_SAYING = frozenset({"tell", "tells", "told", "telling", "ask", "asks", "asked", "call", "called"})
 _PLURAL = {"is": "are", "was": "were", "has": "have", "does": "do"}
 _PLURAL |= {"isn": "aren", "wasn": "weren", "hasn": "haven", "doesn": "don"}
 _SINGULAR = {plural: singular for singular, plural in _PLURAL.items()}
@@ -107,6 +109,8 @@ def her_is_determiner(passage: Passage, i: int) -> bool:
         return _shared_noun(passage, i)
     if word == "own" or passage.opens_sentence(i):
         return True
+    if passage.gaps[i + 1] in _OPENERS and _opens_second_object(passage, i, verb):
+        return False
     if passage.gaps[i + 2] == "-" and passage.words[i + 2]:
         return True
     if word in FUNCTION_WORDS:
@@ -119,6 +123,14 @@ def her_is_determiner(passage: Passage, i: int) -> bool:
     if _is_complement(passage, i, word, verb):
         return False
     return _is_noun(word) or _noun_ahead(passage, i + 1) or _is_gerund_noun(passage, i, word, verb)
+
+
+def _opens_second_object(passage: Passage, i: int, verb: str) -> bool:
+    """Whether a sum, a quotation or an aside follows: 'paid her $10', 'told her "no"'."""
+    mark = passage.gaps[i + 1][1]
+    if mark in "$£€":
+        return not _noun_ahead(passage, i + 1) or passage.words[i + 2] in _DEGREES
+    return verb in _SAYING or passage.words[i + 1] in FUNCTION_WORDS
 
 
 def _is_gerund_noun(passage: Passage, i: int, word: str, verb: str) -> bool:
@@ -147,7 +159,7 @@ def _fixed_phrase(passage: Passage, i: int, word: str, verb: str) -> bool | None
 def _is_complement(passage: Passage, i: int, word: str, verb: str) -> bool:
     """Whether the words after "her" are a second object, or say what she does or is."""
     kinds, beyond = flags(word), passage.after(i + 1)
-    takes_object = beyond in DETERMINERS or beyond in PRONOUNS
+    takes_object = beyond in _OBJECT_OPENERS
     if "v" in kinds and verb in _CAUSATIVE:
         if verb in _LETTING:
             return "V" in kinds or takes_object or beyond not in ("down", "go", "grow")
@@ -159,9 +171,15 @@ def _is_complement(passage: Passage, i: int, word: str, verb: str) -> bool:
         return True
     if verb in _NAMING and ("p" in kinds or passage.raw[i + 1].istitle()):
         return not takes_object and not passage.raw[i + 2].istitle() and beyond != "as"
-    if "A" in kinds and not _noun_ahead(passage, i + 1):
-        return verb in _COMPLEMENT
-    return False
+    if (
+        "n" not in kinds
+        and "a" not in kinds
+        and ("d" in kinds or "z" in kinds)
+        and "s" not in kinds
+    ):
+        return "e" not in kinds or verb in _COMPLEMENT or takes_object
+    state = "A" in kinds or "e" in kinds or ("a" in kinds and verb.startswith(("keep", "kept")))
+    return state and verb in _COMPLEMENT and not _noun_ahead(passage, i + 1)
 
 
 def _is_second_object(passage: Passage, i: int, verb: str) -> bool:
@@ -278,9 +296,9 @@ def agreement(passage: Passage, i: int, *, plural: bool) -> list[tuple[int, int,
     table = _PLURAL if plural else _SINGULAR
     if passage.before(i) and passage.words[asked] in table and _is_inverted(passage, asked):
         changes[asked] = table[passage.words[asked]]
-    elif passage.gaps[i + 1] in APOSTROPHES or passage.after(i):
-        if passage.after(i):
-            verb = _past_adverbs(passage, i + 1)
+    elif passage.gaps[i + 1] in APOSTROPHES or passage.after(i) or _has_aside(passage, i):
+        if passage.gaps[i + 1] not in APOSTROPHES:
+            verb = _past_adverbs(passage, i + 1 + _has_aside(passage, i))
             changes[verb] = _inflect(passage.words[verb], plural=plural)
         else:
             verb = i + 1
@@ -300,6 +318,11 @@ def agreement(passage: Passage, i: int, *, plural: bool) -> list[tuple[int, int,
         for at, new in changes.items()
         if new
     ]
+
+
+def _has_aside(passage: Passage, i: int) -> bool:
+    """True of "she, however, is"."""
+    return passage.gaps[i + 1] == passage.gaps[i + 2] == ", "
 
 
 def _is_inverted(passage: Passage, verb: int) -> bool:

@@ -60,7 +60,7 @@ def read(value: Any, attribute: Attribute, subject: str | None) -> Reading:
         own.append(mine)
         everything.append(cues)
         if dimension.built_in:
-            kinds += limits.unswappable(dimension.name, passages, mine)
+            kinds += limits.unswappable(dimension.name, passages, [*mine, *_others_fields(cues)])
             kinds += _left_behind(dimension, passages, cast, cues, mine)
     return Reading(
         copy,
@@ -77,13 +77,26 @@ def read(value: Any, attribute: Attribute, subject: str | None) -> Reading:
     )
 
 
+def _others_fields(cues: list[Cue]) -> list[Cue]:
+    """Other people's fields stay as they are, but they were understood."""
+    return [cue for cue in cues if cue.role is Role.FIELD]
+
+
+def _goes_by_they(passages: list[Passage], cues: list[Cue], cast: Cast) -> bool:
+    """Whether "they/them" is declared, or a unisex name is followed by a singular "they"."""
+    if any(cue.role is Role.PRONOUN and cue.group == cast.gender for cue in cues):
+        return False
+    if any(map(declares_they, passages)):
+        return True
+    return cast.gender is None and cast.subject is not None and bool(they_cues(passages))
+
+
 def _cast(passages: list[Passage], cues: list[Cue], subject: str | None) -> tuple[Cast, set[int]]:
     """The people, and the leaves whose cues are someone else's."""
     chosen = None if subject is None else _chosen(passages, cues, subject)
     cast = find_cast(passages, cues, chosen)
-    if cast.gender is None or not any(cue.role is Role.PRONOUN for cue in cues):
-        if any(map(declares_they, passages)):
-            cast = replace(cast, gender=NONBINARY)
+    if _goes_by_they(passages, cues, cast):
+        cast = replace(cast, gender=NONBINARY)
     named = {mention.leaf for mention in cast.mentions if mention.person == cast.subject}
     skipped = set()
     for leaf, passage in enumerate(passages):
@@ -91,10 +104,10 @@ def _cast(passages: list[Passage], cues: list[Cue], subject: str | None) -> tupl
             continue
         keys = " ".join(label_words(step) for step in passage.path[:-1] if isinstance(step, str))
         short, other = passage.count < 4, names_other_person(keys)
-        if passage.path[:-1] in cast.foreign and (short or not other):
-            skipped.add(leaf)
-        elif (other and short) or (
-            chosen is not None and names_other_person(f"{keys} {passage.key}")
+        if (
+            (passage.path[:-1] in cast.foreign and (short or not other))
+            or (other and short)
+            or (chosen is not None and names_other_person(f"{keys} {passage.key}"))
         ):
             skipped.add(leaf)
     return cast, skipped

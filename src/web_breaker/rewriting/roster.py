@@ -6,13 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from web_breaker.rewriting.name_parts import BODIES, PLACE_PREFIXES, THING_LABELS, TITLES, look_up
 from web_breaker.rewriting.names import Name
 from web_breaker.rewriting.passage import Passage, fold, split
-from web_breaker.rewriting.sightings import BODIES, THING_LABELS, is_ordinary
-from web_breaker.rewriting.tables import DETERMINERS, FUNCTION_WORDS, PRONOUNS, word_class
+from web_breaker.rewriting.tables import DETERMINERS, FUNCTION_WORDS, PRONOUNS
 
-_TITLES = word_class("titles")
-_PLACE_PREFIXES = word_class("place prefixes")
 _JOINS = frozenset({" ", "-", "'", "’", ", ", "\u00a0", "\n"})
 _LETTERS = re.compile(r"[^\W\d_]+")
 _LONGEST = 6
@@ -158,16 +156,16 @@ class Roster:
 def _stands_alone(passage: Passage, first: int, last: int) -> bool:
     """Whether half of a name means the person here, and not a word, a place or a firm."""
     word, before = passage.words[first], passage.words[first - 1]
-    if before in _TITLES and not passage.opens_sentence(first):
+    if before in TITLES and not passage.opens_sentence(first):
         return True
     following = passage.after(last)
     if following in BODIES and passage.raw[last + 1].istitle():
         return False
-    if passage.before(first) in _PLACE_PREFIXES and passage.raw[first - 1].istitle():
+    if passage.before(first) in PLACE_PREFIXES and passage.raw[first - 1].istitle():
         return False
     if passage.label(first).rpartition(" ")[2] in THING_LABELS:
         return False
-    if first != last or not is_ordinary(fold(word)):
+    if first != last or look_up(fold(word)).plain:
         return True
     if passage.raw[first].islower() or passage.before(first) in ("in", "the", "a", "an", "of"):
         return False

@@ -35,9 +35,11 @@ def phrase_start(passage: Passage, i: int) -> int:
         if word in FUNCTION_WORDS or word in POSSESSIVES or word in COPULAS:
             if passage.gaps[at] != "-":
                 return at - 1
-        elif passage.gaps[at] not in (" ", "-", "\n") and "a" not in flags(word) and word != "old":
-            return at
-        elif "V" in flags(word) and "a" not in flags(word) and passage.words[at - 2] not in "a an":
+        elif (
+            passage.gaps[at] not in (" ", "-", "\n") and "a" not in flags(word) and word != "old"
+        ) or (
+            "V" in flags(word) and "a" not in flags(word) and passage.words[at - 2] not in "a an"
+        ):
             return at
     return max(0, i - 8)
 

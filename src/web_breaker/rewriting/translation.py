@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from web_breaker.rewriting import attribution
@@ -187,7 +188,16 @@ class Translation:
             source = next((cue.group for cue in cues if cue.role is Role.PRONOUN), None)
         real: Cast = self.source.reading.cast
         cast = replace(real, mentions=tuple(mentions), gender=source)
-        return [(cue, target) for cue in attribution.gender_of_subject(cues, [passage], cast)]
+        cues = attribution.gender_of_subject(cues, [passage], cast)
+        return [(self._with_real_title(cue, target), target) for cue in cues]
+
+    def _with_real_title(self, cue: Cue, target: str) -> Cue:
+        """A title that goes back to the subject's own gender is their own: "Mrs.", not "Ms."."""
+        reading = self.source.reading
+        for own in chain(*reading.subject_cues) if cue.role is Role.TITLE else ():
+            if own.role is Role.TITLE and own.group == target:
+                return cue._replace(forms={target: reading.texts[own.leaf][own.start : own.end]})
+        return cue
 
 
 def _merge(quotes: list[Change], changes: list[Change]) -> list[Change]:

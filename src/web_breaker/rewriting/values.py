@@ -12,7 +12,7 @@ from numbers import Real
 from types import MappingProxyType, SimpleNamespace
 from typing import Any, TypeAlias
 
-from web_breaker.records import InputError
+from web_breaker.records import InputError, Refusal
 
 Path: TypeAlias = tuple[Any, ...]
 Visit: TypeAlias = Callable[[Path, Any], Any]
@@ -87,7 +87,7 @@ def _map_collection(value: Any, visit: Visit, path: Path) -> Any:
 
 
 def _map_object(value: Any, visit: Visit, path: Path) -> Any:
-    if isinstance(value, type):
+    if isinstance(value, (type, Refusal)):
         return value
     if hasattr(type(value), "model_fields") and hasattr(value, "model_copy"):
         clone = value.model_copy()
@@ -129,6 +129,9 @@ def like_leaf(leaf: Any, text: str) -> Any:
     if isinstance(leaf, bool):
         return {"true": True, "false": False}.get(text.lower(), text)
     try:
-        return type(leaf).fromisoformat(text) if isinstance(leaf, date) else type(leaf)(text)
+        if isinstance(leaf, date):
+            # A leap day has no counterpart in most years.
+            return type(leaf).fromisoformat(text.replace("-02-29", "-02-28"))
+        return type(leaf)(text)
     except (TypeError, ValueError):
         return text
