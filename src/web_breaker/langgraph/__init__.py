@@ -1,0 +1,20 @@
+"""LangGraph: guard a graph, guard a `create_agent` agent, or hand a graph to an audit."""
+
+import sys
+
+from web_breaker.checks import require
+from web_breaker.records import MissingExtraError
+
+if sys.version_info < (3, 11):
+    raise MissingExtraError(
+        "LangGraph needs Python 3.11 or later. There, install the 'langgraph' extra: "
+        "pip install 'web-breaker[langgraph]' (from a checkout: pip install '.[langgraph]')"
+    )
+require("langgraph.graph", "langgraph")
+require("langchain.agents", "langgraph")
+
+from web_breaker.langgraph.adapter import adapt  # noqa: E402
+from web_breaker.langgraph.middleware import GuardMiddleware  # noqa: E402
+from web_breaker.langgraph.protection import protect  # noqa: E402
+
+__all__ = ["GuardMiddleware", "adapt", "protect"]
