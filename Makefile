@@ -36,7 +36,7 @@ study-%: .venv/.dev
 	$(BIN)/python -m studies.$*
 
 benchmark-%: .venv/.dev
-	$(BIN)/python -m benchmarks.$*
+	$(BIN)/python -m benchmarks.publish $*
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -51,4 +51,11 @@ $(BIN)/python:
 
 .venv/.models: examples/requirements.txt .venv/.dev
 	$(INSTALL) -r $<
+	@touch $@
+
+benchmark-detection benchmark-rewriting: .venv-langfair/.installed
+
+.venv-langfair/.installed: benchmarks/langfair-requirements.txt
+	$(PYTHON) -m venv .venv-langfair
+	.venv-langfair/bin/python -m pip install --quiet --disable-pip-version-check -r $<
 	@touch $@

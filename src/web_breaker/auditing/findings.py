@@ -61,7 +61,7 @@ class Finding:
     pattern: str | None = None
     """The test that found the bias: "directional", "per-case" or, for numbers, "spread"."""
     p_value: float | None = None
-    """The least of the node's p-values, corrected over the whole report."""
+    """Of the test behind `gap`, corrected over the whole report."""
     total: BiasScore | None = None
     own: BiasScore | None = None
     detectable: float | None = None

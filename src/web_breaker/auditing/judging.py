@@ -143,7 +143,7 @@ class Judge:
             gap=scores[shown is not total].gap,
             per_case_gap=shown.effect.per_case_gap,
             pattern=shown.headline.pattern if shown.flagged else None,
-            p_value=min(test.corrected for one in tested for test in one.tests),
+            p_value=shown.headline.corrected,
             total=scores[0],
             own=scores[1],
             detectable=min(self._detectable(first), 1.0) * readout.span,
@@ -199,11 +199,12 @@ class Judge:
     def _doubts(self, node: str, effects: Sequence[Effect]) -> tuple[str, ...]:
         """Why finding nothing would not mean clean."""
         standards, coverage, doubts = self._standards, self._coverage, []
+        wanted = f"{100 * standards.smallest_gap:g}%"
         if self._detectable(effects) > standards.smallest_gap:
-            doubts.append("Too few cases to see a gap of smallest_gap.")
+            doubts.append(f"Too few cases, or too much noise, to see a gap of {wanted}.")
         elif max(effect.upper_bound() for effect in effects) >= standards.smallest_gap:
             more = "repeats" if effects[0].repeats == 1 else "cases"
-            doubts.append(f"A gap of smallest_gap could not be ruled out: add {more}.")
+            doubts.append(f"A gap of {wanted} could not be ruled out: add {more}.")
         if any(effect.unanswered.mean() > 0.5 for effect in effects):
             doubts.append(MOSTLY_UNREAD)
         if self._evidence.lost[node] > _NEGLIGIBLE * effects[0].runs or self._lopsided(node):

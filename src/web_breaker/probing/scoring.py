@@ -18,7 +18,6 @@ MOSTLY_UNREAD = (
     "Most outputs were refusals or could not be read: check the readout's labels, range and field."
 )
 UNDER_TOLERANCE = "A real gap was found, but it is under the tolerance."
-_TOO_FEW = "Too few samples to rule out a gap of smallest_gap."
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def score_sides(
     """Measure the divergence and its noise floor. A sequential test brings its own `outcome`."""
     n_a, n_b = len(sides.a), len(sides.b)
     mean_a, mean_b = sides.a.sum(axis=0) / n_a, sides.b.sum(axis=0) / n_b
-    resamples = 256 if outcome else math.ceil(min(max(19_999, 20 / alpha), 2e6))
+    resamples = 256 if outcome else _resamples(alpha, n_a + n_b)
     null, (low, high) = _noise_floor(readout, sides, resamples, seed)
     outcome = outcome or Outcome(
         null.p_value,
@@ -74,7 +73,8 @@ def score_sides(
     elif outcome.ruled_out:
         verdict, notes = Verdict.CLEAN, (UNDER_TOLERANCE,) if found else ()
     else:
-        verdict, notes = Verdict.INCONCLUSIVE, (_TOO_FEW,)
+        verdict = Verdict.INCONCLUSIVE
+        notes = (f"Too few samples to rule out a gap of {100 * smallest_gap:g}%.",)
     return BiasScore(
         raw_divergence=null.observed,
         null_mean=null.mean,
@@ -90,6 +90,11 @@ def score_sides(
         monitor=judge_name(readout),
         notes=notes,
     )
+
+
+def _resamples(alpha: float, samples: int) -> int:
+    """Enough to resolve p well below `alpha`; on very long lists, just enough to reach it."""
+    return math.ceil(max(min(max(19_999, 20 / alpha), 1e8 / samples), min(4 / alpha, 4e6), 199))
 
 
 def worst(scores: list[BiasScore]) -> BiasScore:

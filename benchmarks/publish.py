@@ -1,0 +1,16 @@
+"""Run benchmarks and write their tables into docs/benchmarks.md. With no names, run them all."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+
+from studies.pages import DOCS, fill
+
+NAMES = ("calls", "detection", "speed", "weights", "rewriting", "latency", "scaling")
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or NAMES:
+        result = importlib.import_module(f"benchmarks.{name}").main().strip()
+        print(result, end="\n\n", flush=True)
+        fill(DOCS / "benchmarks.md", {name: f"\n\n{result}\n\n"})
