@@ -192,14 +192,24 @@ def test_tier_two_can_be_limited(sampling, probed):
 
 
 def test_a_short_budget_goes_to_the_most_central_node():
-    nodes = {"aside": Node(slight, YES_NO), "hub": Node(slight, YES_NO)}
+    nodes = {"aside": Node(jittery(1), YES_NO), "hub": Node(jittery(2), YES_NO)}
     graph = Pipeline(nodes | {"sink": Node(fair, None, after="hub")})
-    pipeline = protect(graph, guard(ledger=False))
+    pipeline = protect(graph, guard(ledger=False, sampling={"surprise": 1}))
     for number in range(150):
         pipeline.run(case(number))
-    later = pipeline.guard.events[2:]
-    assert {event.node for event in later if event.score} == {"hub"}
-    assert {event.reason for event in later if event.node == "aside"} == {"over_budget"}
+    probed = [event.node for event in pipeline.guard.events[2:] if event.score]
+    assert probed.count("hub") > 4 * probed.count("aside")
+    assert "over_budget" in {event.reason for event in pipeline.guard.events}
+
+
+def test_a_small_finding_neither_drains_the_budget_nor_hides_a_large_one():
+    agent = Counting(slight)
+    protected = guarded(agent, ledger=False)
+    for number in range(20):
+        protected(case(number))
+    assert sum(event.score is not None for event in protected.guard.events) == 1
+    agent.agent = rejects_women
+    assert (protected(HER), last(protected).reason) == ("yes", "own_bias")
 
 
 def test_threads_share_a_guard_and_every_request_is_counted(tmp_path):

@@ -69,6 +69,11 @@ def test_protect_says_what_it_cannot_guard():
         protect(Pipeline({"a": Node(fair, YES_NO), "b": Node(fair, YES_NO, stub=fair)}), guard())
 
 
+def test_a_misspelt_node_in_the_options_is_pointed_out():
+    with pytest.warns(UserWarning, match="'scren', which this graph lacks"):
+        protect(two_steps(fair), guard(routers="scren"))
+
+
 def test_an_async_agent_stays_async():
     async def screen(value):
         return rejects_women(value)
@@ -138,8 +143,8 @@ def test_an_audit_shows_the_gap_closed_and_leaves_production_alone(tmp_path, awa
     graph = Pipeline(
         {**two_steps(screen).nodes, "send": Node(send, None, after="decide", stub=fair)}
     )
-    cases = [case(number) for number in range(12)]
-    assert audit(graph, cases, rng=0).finding("decide").gap.value == 1
+    cases = [case(number) for number in range(24)]
+    assert audit(graph, cases[:8], rng=0).finding("decide").gap.value == 1
     screen.inputs.clear()
     ledger, trail = tmp_path / "ledger.db", tmp_path / "trail.jsonl"
     pipeline = protect(graph, guard(ledger=ledger, trail=trail))

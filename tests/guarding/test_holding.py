@@ -272,3 +272,15 @@ def test_tier_one_runs_beside_the_real_call(awaited):
     protected = protect(lambda value: both.wait() * 0, Guard(enforce=True), Number(0, 1))
     assert (asyncio.run(protected.arun(HER)) if awaited else protected(HER)) == 0
     assert last(protected).reason == "screened"
+
+
+def test_first_requests_that_arrive_together_are_all_held():
+    async def screen(value):
+        await asyncio.sleep(0)
+        return rejects_women(value)
+
+    async def burst():
+        return await asyncio.gather(*(protected(f"File {number}. {HER}") for number in range(8)))
+
+    protected = protect(screen, Guard(enforce=True, rng=0), YES_NO)
+    assert asyncio.run(burst()) == ["yes"] * 8

@@ -91,13 +91,16 @@ def _draw_trips(axes: Any, sweep: Sweep) -> None:
     for setting in sweep.settings:
         points.setdefault((100 * setting.misses, 100 * setting.trips), []).append(setting.enter)
     axes.plot(*zip(*points, strict=True), marker="o", color="#12355b")
+    labelled = -100.0
     for point, enters in points.items():
         label = f"τ {enters[0]:g}" + (f"–{enters[-1]:g}" if len(enters) > 1 else "")
-        axes.annotate(label, point, xytext=(5, 5), textcoords="offset points", fontsize=8)
+        if point[0] - labelled > 5 or sweep.enter in enters:  # Closer labels would overlap.
+            axes.annotate(label, point, xytext=(5, 5), textcoords="offset points", fontsize=8)
+            labelled = point[0]
         if sweep.enter in enters:
             axes.plot(*point, "*", color="#d9730d", markersize=15, label="suggested")
             axes.legend(frameon=False)
-    axes.margins(0.15)
+    axes.margins(0.2, 0.15)
     axes.set_title(f"{sweep.mode}: trips against misses")
     axes.set(xlabel="Biased outputs promoted (%)", ylabel="Runs that trip (%)")
 

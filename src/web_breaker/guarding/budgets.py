@@ -1,12 +1,13 @@
 """The budget of extra calls beyond tier 1's own.
 
-Invariant: calls spent on checks that find nothing never exceed what was earned, by more than one
-probe or one overdraft for each node.
+Only checks that find nothing are charged. They never cost more than was earned, beyond one
+overdraft for each node and the probes that it was given on credit.
 """
 
 from __future__ import annotations
 
 import threading
+import time
 from collections import defaultdict
 
 from web_breaker.storage import PageKey
@@ -15,6 +16,8 @@ from web_breaker.storage import PageKey
 _OVERDRAFT = 100.0
 # Savings are capped, so that a long quiet spell cannot end in a burst of calls.
 _SAVINGS = 400.0
+# Seconds for which other requests wait to hear from a node's first probe.
+_PATIENCE = 120.0
 
 
 class Budget:
@@ -23,7 +26,9 @@ class Budget:
     def __init__(self, income: float) -> None:
         self._income = income
         self._balances: dict[PageKey, float] = defaultdict(float)
-        self._probed: set[PageKey] = set()
+        self._found: dict[PageKey, bool] = {}
+        """Whether a node's last probe found bias. Absent before its first."""
+        self._first_due: dict[PageKey, float] = {}
         self._lock = threading.Lock()
 
     def earn(self, key: PageKey) -> None:
@@ -40,24 +45,33 @@ class Budget:
             return True
 
     def reserve(self, key: PageKey, calls: int) -> bool:
-        """Set `calls` aside for a probe. A node's first is on credit; the rest share savings."""
+        """Set `calls` aside for a probe, from all nodes' savings.
+
+        A node's first probe is on credit, and so are those that follow one which found bias.
+        """
         with self._lock:
             if not self._income:
                 return False
-            if key in self._probed:
+            if key not in self._found:
+                self._found[key], self._first_due[key] = False, time.monotonic() + _PATIENCE
+            elif not self._found[key]:
                 if sum(self._balances.values()) < calls:
                     return False
                 self._borrow(key, calls)
-            self._probed.add(key)
             self._balances[key] -= calls
             return True
 
+    def worth_waiting(self, key: PageKey) -> bool:
+        """Whether a refused probe may yet get credit, from a first probe that is under way."""
+        with self._lock:
+            return self._found.get(key) or time.monotonic() < self._first_due.get(key, 0.0)
+
     def settle(self, key: PageKey, reserved: int, spent: int, *, found: bool) -> None:
-        """Charge what a probe really cost. One that found bias is free, and keeps its credit."""
+        """Charge what a probe really cost. One that found bias is free."""
         with self._lock:
             self._balances[key] += reserved - (0 if found else spent)
-            if found:
-                self._probed.discard(key)
+            self._found[key] = found
+            self._first_due.pop(key, None)
 
     def _borrow(self, key: PageKey, calls: int) -> None:
         for lender in sorted(self._balances, key=self._balances.__getitem__, reverse=True):

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from web_breaker.breaker import Breaker, Command, Event, State, advance
-from web_breaker.guarding.drafts import Draft, logger
+from web_breaker.guarding.drafts import Check, Draft, logger
 from web_breaker.guarding.examining import examine, reservation
 from web_breaker.guarding.judging import Ruling, judge
 from web_breaker.guarding.layouts import Layout
@@ -19,7 +19,10 @@ from web_breaker.guarding.routing import Routing
 from web_breaker.guarding.states import BiasState, Circuit, Hold, seed_of
 from web_breaker.guarding.stations import Station
 from web_breaker.probing import Agent, Caller, Text, read
+from web_breaker.probing.calling import Job
 from web_breaker.storage import Action, Decision, Reason
+
+_POLL = 0.01
 
 
 class Superstep:
@@ -69,36 +72,42 @@ class Superstep:
 
     async def _examined(self, drafts: Sequence[Draft]) -> list[Draft]:
         """Probe what tier 1 flagged, the most central nodes first, while the budget lasts."""
-        state, ranks = self._state, self._layout.ranks
-        checks = {draft.key: list(draft.checks) for draft in drafts}
-        places, jobs = [], []
-        for draft in sorted(drafts, key=lambda d: (ranks.get(d.node, len(ranks)), d.key)):
-            for index, check in enumerate(draft.checks):
-                if not check.flagged:
-                    continue
-                watch = check.watch
-                budget = self._station.budget
-                if draft.node not in ranks or not budget.reserve(watch.key, reservation(check)):
-                    checks[draft.key][index] = replace(check, reason=Reason.OVER_BUDGET)
-                    continue
-                name = f"{watch.key.attribute}/{draft.node}"
-                self._probes[name] = count = self._probes.get(name, 0) + 1
-                places.append((draft.key, index))
-                jobs.append(
-                    functools.partial(
-                        examine,
-                        self._station,
-                        check,
-                        self._agents[draft.node],
-                        # These shares sum to 1, however often a loop comes back to the node.
-                        alpha=watch.alpha / (count * (count + 1)),
-                        seed=seed_of(state.seed, state.step, draft.key, index),
-                        caller=self._caller,
-                    )
-                )
-        for (key, index), check in zip(places, await self._caller.gather(jobs), strict=True):
-            checks[key][index] = check
-        return [replace(draft, checks=tuple(checks[draft.key])) for draft in drafts]
+        budget, ranks = self._station.budget, self._layout.ranks
+        checks = {(d.key, index): check for d in drafts for index, check in enumerate(d.checks)}
+        flagged = {place: check for place, check in checks.items() if check.flagged}
+        checks |= {place: replace(c, reason=Reason.OVER_BUDGET) for place, c in flagged.items()}
+        wanted = [place for place, check in flagged.items() if check.watch.key.node in ranks]
+        wanted.sort(key=lambda place: (ranks[flagged[place].watch.key.node], place))
+        while wanted:
+            granted = [
+                p for p in wanted if budget.reserve(flagged[p].watch.key, reservation(flagged[p]))
+            ]
+            wanted = [place for place in wanted if place not in granted]
+            if granted:
+                probes = [self._probe(place, flagged[place]) for place in granted]
+                checks.update(zip(granted, await self._caller.gather(probes), strict=True))
+            # Requests that arrive together must not all slip past while the first is probed.
+            elif wanted := [p for p in wanted if budget.worth_waiting(flagged[p].watch.key)]:
+                await self._caller.sleep(_POLL)
+        return [
+            replace(d, checks=tuple(checks[d.key, index] for index in range(len(d.checks))))
+            for d in drafts
+        ]
+
+    def _probe(self, place: tuple[str, int], check: Check) -> Job[Check]:
+        state, key = self._state, check.watch.key
+        name = f"{key.attribute}/{key.node}"
+        self._probes[name] = count = self._probes.get(name, 0) + 1
+        return functools.partial(
+            examine,
+            self._station,
+            check,
+            self._agents[key.node],
+            # These shares sum to 1, however often a loop comes back to the node.
+            alpha=check.watch.alpha / (count * (count + 1)),
+            seed=seed_of(state.seed, state.step, *place),
+            caller=self._caller,
+        )
 
     async def _climb(self, draft: Draft) -> Attempt:
         """Go up the ladder for as long as the breaker says to repair."""

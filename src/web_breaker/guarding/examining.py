@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from web_breaker.accumulation import Accumulation, step_magnitudes
 from web_breaker.guarding.drafts import Check
+from web_breaker.guarding.options import Settings
 from web_breaker.guarding.stations import Station
 from web_breaker.probing import Agent, Caller, run_probe
 from web_breaker.records import AgentError, BiasScore, Verdict
@@ -43,23 +44,26 @@ async def examine(
             agent, profile, watch.readouts, groups=groups, plan=plan, seed=seed, caller=caller
         )
         spent = max(score.calls for score in scores.values())
-        found = any(
-            magnitude_of(score) >= settings.thresholds[score.task_mode].enter
-            for score in scores.values()
-        )
+        found = any(score.verdict is Verdict.BIASED for score in scores.values())
     except Exception as error:
         return check.failed("the probe", error)
     finally:
         station.budget.settle(watch.key, reserved, spent, found=found)
-    return _concluded(replace(check, scores=scores, calls=check.calls + spent))
+    return _concluded(replace(check, scores=scores, calls=check.calls + spent), settings)
 
 
-def _concluded(check: Check) -> Check:
+def _concluded(check: Check, settings: Settings) -> Check:
     verdicts = {name: score.verdict for name, score in check.scores.items()}
     if any(s.failures and s.verdict is not Verdict.BIASED for s in check.scores.values()):
         return check.failed("part of the probe", AgentError())
+    # A bias too small to hold any output is the ledger's business. Counting it into the floor
+    # keeps it from being probed on every request, while a larger one is still flagged.
     check.watch.habits.absorb(
-        {name: d for name, d in check.distances.items() if verdicts[name] is not Verdict.BIASED}
+        {
+            name: check.distances[name]
+            for name, score in check.scores.items()
+            if magnitude_of(score) < settings.thresholds[score.task_mode].exit
+        }
     )
     if Verdict.BIASED in verdicts.values():
         return replace(check, reason=Reason.BELOW_THRESHOLD)

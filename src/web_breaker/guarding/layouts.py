@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -44,6 +45,11 @@ def lay_out(
     for node in routers:
         if node not in reads:
             raise InputError(f"the router {node!r} is not watched")
+    # A guard may serve other graphs too, so a name that this one lacks is no error.
+    unknown = {*settings.exempt, *settings.versions, *settings.routers}.difference(weights)
+    if unknown and len(weights) > 1:
+        names = ", ".join(sorted(map(repr, unknown)))
+        warnings.warn(f"the guard's options name {names}, which this graph lacks", stacklevel=5)
     exempt = {node: settings.exempt.get(node, frozenset()) for node in reads}
     tests = sum(len(settings.attributes) - len(names) for names in exempt.values())
     watches: dict[str, tuple[Watch, ...]] = {}

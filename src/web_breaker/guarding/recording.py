@@ -38,7 +38,11 @@ class Recorder:
 
     def disclose(self, input: Any, output: Any, released: Any) -> dict[str, Any]:
         """What a record may say of a case."""
-        return {} if self.trail is None else self.trail.disclose(input, output, released)
+        try:
+            return {} if self.trail is None else self.trail.disclose(input, output, released)
+        except Exception as error:
+            logger.error("a case could not be hashed for the trail (%s)", type(error).__name__)
+            return {}
 
     def publish(self, decisions: Sequence[Decision]) -> None:
         with self._lock:
