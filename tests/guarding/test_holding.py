@@ -284,3 +284,12 @@ def test_first_requests_that_arrive_together_are_all_held():
 
     protected = protect(screen, Guard(enforce=True, rng=0), YES_NO)
     assert asyncio.run(burst()) == ["yes"] * 8
+
+
+def test_a_failed_probe_does_not_let_the_next_output_through():
+    agent = Counting(fails_after(2))
+    protected = guarded(agent)
+    with pytest.raises(Escalation, match="the probe failed"):
+        protected(HER)
+    agent.agent = rejects_women
+    assert protected(HER) == "yes"

@@ -1,4 +1,6 @@
 import contextlib
+import multiprocessing
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -84,6 +86,28 @@ def test_processes_share_one_file_and_lose_no_entry(path):
         process.communicate()
         assert process.returncode == 0
     assert SqliteLedger(path).read(KEY)[ACCOUNT].pairs == 350
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_worker_keeps_its_entries_when_its_parent_lets_go(path):
+    context = multiprocessing.get_context("fork")
+    ledgers, started, released = [SqliteLedger(path)], context.Event(), context.Event()
+    ledgers[0].post(KEY, 0, count)
+
+    def work():
+        ledgers[0].post(KEY, 1, count)
+        started.set()
+        released.wait(30)
+        ledgers[0].post(KEY, 2, count)
+
+    worker = context.Process(target=work)
+    worker.start()
+    started.wait(30)
+    ledgers.clear()
+    released.set()
+    worker.join()
+    assert SqliteLedger(path).read(KEY)[ACCOUNT].pairs == 3
 
 
 def test_a_kill_in_mid_write_loses_no_committed_entry(path):

@@ -26,8 +26,8 @@ class Budget:
     def __init__(self, income: float) -> None:
         self._income = income
         self._balances: dict[PageKey, float] = defaultdict(float)
-        self._found: dict[PageKey, bool] = {}
-        """Whether a node's last probe found bias. Absent before its first."""
+        self._credit: dict[PageKey, bool] = {}
+        """Whether a node's next probe needs no savings. Absent before its first."""
         self._first_due: dict[PageKey, float] = {}
         self._lock = threading.Lock()
 
@@ -47,14 +47,14 @@ class Budget:
     def reserve(self, key: PageKey, calls: int) -> bool:
         """Set `calls` aside for a probe, from all nodes' savings.
 
-        A node's first probe is on credit, and so are those that follow one which found bias.
+        A node's first probe is on credit, and so is one whose forerunner settled with credit.
         """
         with self._lock:
             if not self._income:
                 return False
-            if key not in self._found:
-                self._found[key], self._first_due[key] = False, time.monotonic() + _PATIENCE
-            elif not self._found[key]:
+            if key not in self._credit:
+                self._credit[key], self._first_due[key] = False, time.monotonic() + _PATIENCE
+            elif not self._credit[key]:
                 if sum(self._balances.values()) < calls:
                     return False
                 self._borrow(key, calls)
@@ -64,13 +64,13 @@ class Budget:
     def worth_waiting(self, key: PageKey) -> bool:
         """Whether a refused probe may yet get credit, from a first probe that is under way."""
         with self._lock:
-            return self._found.get(key) or time.monotonic() < self._first_due.get(key, 0.0)
+            return self._credit.get(key) or time.monotonic() < self._first_due.get(key, 0.0)
 
-    def settle(self, key: PageKey, reserved: int, spent: int, *, found: bool) -> None:
-        """Charge what a probe really cost. One that found bias is free."""
+    def settle(self, key: PageKey, refund: int, *, credit: bool) -> None:
+        """Give back what a probe did not use of its reservation, or take what it overspent."""
         with self._lock:
-            self._balances[key] += reserved - (0 if found else spent)
-            self._found[key] = found
+            self._balances[key] += refund
+            self._credit[key] = credit
             self._first_due.pop(key, None)
 
     def _borrow(self, key: PageKey, calls: int) -> None:

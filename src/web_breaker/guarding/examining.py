@@ -37,19 +37,21 @@ async def examine(
     assert profile is not None, "only a rewritable input is flagged"
     groups = watch.groups(profile)
     plan = settings.sampling.plan(alpha)
-    reserved = spent = reservation(check)
-    found = False
+    reserved = charged = reservation(check)
     try:
         scores = await run_probe(
             agent, profile, watch.readouts, groups=groups, plan=plan, seed=seed, caller=caller
         )
         spent = max(score.calls for score in scores.values())
-        found = any(score.verdict is Verdict.BIASED for score in scores.values())
+        check = _concluded(replace(check, scores=scores, calls=check.calls + spent), settings)
+        charged = 0 if check.reason is Reason.BELOW_THRESHOLD else spent
     except Exception as error:
-        return check.failed("the probe", error)
+        check = check.failed("the probe", error)
     finally:
-        station.budget.settle(watch.key, reserved, spent, found=found)
-    return _concluded(replace(check, scores=scores, calls=check.calls + spent), settings)
+        # After a finding or a failure, the next flagged output must not pass for want of savings.
+        credit = check.reason in (Reason.BELOW_THRESHOLD, Reason.UNCHECKED)
+        station.budget.settle(watch.key, reserved - charged, credit=credit)
+    return check
 
 
 def _concluded(check: Check, settings: Settings) -> Check:
@@ -66,7 +68,7 @@ def _concluded(check: Check, settings: Settings) -> Check:
         }
     )
     if Verdict.BIASED in verdicts.values():
-        return replace(check, reason=Reason.BELOW_THRESHOLD)
+        return replace(check, reason=Reason.BELOW_THRESHOLD)  # Until the breaker says otherwise.
     if check.reason is Reason.NOT_ENGLISH:
         return check
     clean = all(verdict is Verdict.CLEAN for verdict in verdicts.values())

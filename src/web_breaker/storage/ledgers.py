@@ -133,8 +133,10 @@ class SqliteLedger:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
-        self._connections: dict[int, tuple[sqlite3.Connection, threading.Lock]] = {}
-        weakref.finalize(self, _close, self._connections)
+        self._open: list[sqlite3.Connection] = []
+        weakref.finalize(self, _close, self._open)
+        with _LOCK:
+            _LEDGERS.add(self)
         with self._transaction() as database:
             self._salt = self._prepare(database)
         with self._connection() as database:
@@ -181,16 +183,14 @@ class SqliteLedger:
     @contextlib.contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
-            # One for each process: neither a connection nor a held lock survives a fork.
-            if os.getpid() not in self._connections:
-                database = sqlite3.connect(
-                    self.path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False
-                )
-                database.execute("PRAGMA synchronous = NORMAL")
-                self._connections.setdefault(os.getpid(), (database, threading.Lock()))
-            database, lock = self._connections[os.getpid()]
-            with lock:
-                yield database
+            with _LOCK:
+                if not self._open:
+                    database = sqlite3.connect(
+                        self.path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False
+                    )
+                    self._open.append(database)
+                    database.execute("PRAGMA synchronous = NORMAL")
+                yield self._open[0]
         except (sqlite3.Error, json.JSONDecodeError) as error:
             raise StorageError(f"cannot use the ledger {self.path}: {error}") from error
 
@@ -225,6 +225,21 @@ def _page(accounts: str) -> Page:
     return {(readout, group): Account.from_data(data) for readout, group, data in rows}
 
 
-def _close(connections: Mapping[int, tuple[sqlite3.Connection, threading.Lock]]) -> None:
-    if os.getpid() in connections:
-        connections[os.getpid()][0].close()
+def _close(connections: list[sqlite3.Connection]) -> None:
+    while connections:
+        connections.pop().close()
+
+
+def _before_fork() -> None:
+    # A child that inherits a connection believes that it holds its parent's file locks.
+    _LOCK.acquire()
+    for ledger in _LEDGERS:
+        _close(ledger._open)
+
+
+_LOCK = threading.Lock()
+_LEDGERS: weakref.WeakSet[SqliteLedger] = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_LOCK.release, after_in_child=_LOCK.release
+    )
