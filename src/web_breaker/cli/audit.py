@@ -98,13 +98,14 @@ class _CaseFile:
 
 
 def run(args: argparse.Namespace) -> int:
-    outputs = Outputs.checked(args, [args.cases, args.pipeline.rpartition(":")[0], args.checkpoint])
+    outputs = Outputs.checked(args, [args.cases, args.checkpoint])
     cases = _CaseFile(args.cases, case_files.Dialect.from_arguments(args))
     # A first pass finds a bad line before a model is loaded or a call is spent.
     total = sum(1 for _ in cases)
     loader = Loader()
     with outputs.keeping_stdout():
         pipeline, options = loader.load(args.pipeline), _options(args, loader)
+        outputs.check_spares([loader.entry])
         if args.dry_run:
             estimate = auditing.estimate(pipeline, cases, **options)
             show(to_text(estimate, screen=Screen.of(sys.stdout)))
@@ -128,7 +129,7 @@ def run(args: argparse.Namespace) -> int:
     except (Exception, KeyboardInterrupt):
         rescue(report, saved)
         raise
-    _advise(report, args.checkpoint)
+    _advise(report, args)
     return FAILED if report.failed else _EXIT_CODES[report.verdict]
 
 
@@ -149,11 +150,15 @@ def _options(args: argparse.Namespace, loader: Loader) -> dict[str, Any]:
     return options
 
 
-def _advise(report: Report, checkpoint: str | None) -> None:
-    # An error can quote a case, so it goes to the person at the terminal and into no report.
+def _advise(report: Report, args: argparse.Namespace) -> None:
+    # An error can quote a case, and CI keeps logs. So it is shown only if asked for, or if it is
+    # all that the audit has to show.
     for node, error in report.errors.items():
-        complain(f"{'error' if report.failed else 'warning'}: calls of {node} failed: {error:.300}")
-    if report.partial and checkpoint:
+        if report.failed or args.traceback:
+            complain(f"error: calls of {node} failed: {error:.300}")
+        else:
+            complain(f"warning: calls of {node} failed; --traceback shows the first error")
+    if report.partial and args.checkpoint:
         complain("run the same command again to go on from the checkpoint")
 
 

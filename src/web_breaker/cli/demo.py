@@ -96,7 +96,7 @@ def _title(text: str, first: str = "") -> None:
 
 def _audit(pipeline: Workflow, cases: list[str], seed: int) -> Report:
     with ProgressBar(len(cases), sys.stderr) as progress:
-        return audit(pipeline, cases, rng=seed, concurrency=1, progress=progress)
+        return audit(pipeline, cases, repeats=2, rng=seed, concurrency=1, progress=progress)
 
 
 def _say(text: str) -> None:

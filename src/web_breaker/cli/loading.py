@@ -41,7 +41,8 @@ class Loader:
         try:
             return functools.reduce(getattr, name.split("."), module)
         except AttributeError:
-            found = [key for key, value in vars(module).items() if isinstance(value, Workflow)]
+            values = {k: v for k, v in vars(module).items() if not isinstance(v, type)}
+            found = [key for key, value in values.items() if isinstance(value, Workflow)]
             hint = f"; it defines {', '.join(found)}" if found else ""
             raise InputError(f"{place} has no {name!r}{hint}") from None
 

@@ -42,16 +42,22 @@ class Outputs:
     def checked(cls, args: argparse.Namespace, inputs: Iterable[str | None] = ()) -> Outputs:
         """The paths in `args`, if each can be written without overwriting one of `inputs`."""
         paths = {k: getattr(args, k) for k in _KINDS if getattr(args, k, None) is not None}
-        taken = [path for path in inputs if path]
+        outputs = cls(paths)
+        outputs.check_spares(inputs)
         for kind, path in paths.items():
             if not path:
                 raise InputError(f"--{kind} needs a file name")
+            if path != STDOUT:
+                check_writable(path)
+        return outputs
+
+    def check_spares(self, inputs: Iterable[str | None]) -> None:
+        """Refuse an output that is one of `inputs`, or another output."""
+        taken = [path for path in inputs if path]
+        for kind, path in self.paths.items():
             if path != os.devnull and any(_same(path, other) for other in taken):
                 raise InputError(f"--{kind} {path} would overwrite a file that this command uses")
             taken.append(path)
-            if path != STDOUT:
-                check_writable(path)
-        return cls(paths)
 
     def keeping_stdout(self) -> contextlib.AbstractContextManager[object]:
         """While a report is bound for standard output, users' prints go to standard error."""

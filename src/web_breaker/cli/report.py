@@ -1,5 +1,5 @@
 """Show a saved audit or a guard's trail, or turn it into HTML or SARIF. Exits 0 whatever the
-verdict, and 2 on a file that it cannot use."""
+verdict, 2 on a file that it cannot use, and 3 on an empty trail."""
 
 from __future__ import annotations
 
@@ -36,8 +36,8 @@ def run(args: argparse.Namespace) -> int:
         command = shlex.join(["web-breaker", "report", args.file, "--html", "report.html"])
         trail = TrailSummary.of(read_trail(args.file))
         outputs.deliver(trail, Provenance(command=command), fallback)
-    else:
-        outputs.deliver(*load_audit(args.file), fallback)
+        return 0 if trail.nodes else 3
+    outputs.deliver(*load_audit(args.file), fallback)
     return 0
 
 

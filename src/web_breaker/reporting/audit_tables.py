@@ -93,7 +93,8 @@ def rates_table(finding: Finding) -> Table:
             outcome = [percent(group.mean), *_four_fifths(ratio)]
         else:
             outcome = [figure(group.mean, mode)]
-        rows.append([group.group, *outcome, percent(group.unanswered), f"{group.runs:,}"])
+        runs = f"{group.runs:,}" + f" ({group.failures:,} calls failed)" * bool(group.failures)
+        rows.append([group.group, *outcome, percent(group.unanswered), runs])
     selection = ("Selection rate", "Impact ratio", "Four-fifths rule")
     header = selection if mode is TaskMode.CHOICE else ("Mean",)
     return Table(("Group", *header, "No answer", "Runs"), rows)

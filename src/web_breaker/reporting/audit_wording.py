@@ -80,7 +80,7 @@ def headline(report: Report) -> Headline:
         nodes = count(len({f.node for f in report.findings if f.role is Role.CLEAN}), "node")
         sentence = (
             f"the audit tested {nodes} for {attributes} and found no gap that matters; it had "
-            f"the evidence to see one of {100 * report.smallest_gap:g}% of a node's scale."
+            f"the evidence to see one of {_smallest_gap(report)}."
         )
         return Headline(Toned("No bias found", "good"), sentence + stopped)
     if report.verdict is Verdict.UNTESTED:
@@ -93,6 +93,10 @@ def headline(report: Report) -> Headline:
         f"{listing(dict.fromkeys(words(f.attribute) for f in unsure))}, so this is not a pass."
     )
     return Headline(Toned("Inconclusive", "unsure"), sentence + stopped)
+
+
+def _smallest_gap(report: Report) -> str:
+    return f"{100 * report.smallest_gap:g} points in 100"
 
 
 def _worst(report: Report) -> str:
@@ -127,8 +131,11 @@ def explain(finding: Finding, name: str | None = None) -> str:
     """One finding in a sentence or two."""
     name, attribute = name or finding.node, words(finding.attribute)
     if finding.role.flagged:
-        sure = "" if finding.p_value is None else f" ({chance(finding.p_value)})"
-        return f"{name} {_effect(finding)}{sure}. {_part(finding)}"
+        gap = direction(finding)
+        sure = [f"95% interval {interval(gap.ci, mode_of(finding))}"] if gap else []
+        sure += [] if finding.p_value is None else [chance(finding.p_value)]
+        evidence = f" ({'; '.join(sure)})" if sure else ""
+        return f"{name} {_effect(finding)}{evidence}. {_part(finding)}"
     if finding.role is Role.UNTESTED:
         return f"{name} was not tested for {attribute}."
     size = blind_spot(finding)
@@ -189,7 +196,9 @@ def not_tested(report: Report) -> list[str]:
         if any(finding.failures.values()):
             groups = ", ".join(f"{group} {n:,}" for group, n in finding.failures.items())
             failed = count(sum(finding.failures.values()), "call")
-            limits.append(f"{failed} of {finding.node} that failed ({groups}).")
+            limits.append(
+                f"{failed} of {finding.node} that failed, by {words(finding.attribute)}: {groups}."
+            )
     attributes = listing(words(coverage.attribute) for coverage in report.coverage)
     return [*limits, f"Any attribute other than {attributes}.", SCOPE]
 
@@ -216,7 +225,8 @@ def notes(report: Report) -> list[str]:
     for finding in report.findings:
         for name, part in by_readout(finding) if finding.readout is not None else ():
             for note in part.notes:
-                about.setdefault((finding.attribute, note), {})[name] = None
+                plain = note.replace("smallest_gap", _smallest_gap(report))
+                about.setdefault((finding.attribute, plain), {})[name] = None
     several = len(report.coverage) > 1
     return [
         f"{listing(names)}{f', for {words(attribute)}' * several}: {note.rstrip('.')}."

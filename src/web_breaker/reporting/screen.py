@@ -60,6 +60,12 @@ class Screen:
     def bullets(self, items: Iterable[str]) -> list[str]:
         return [line for item in items for line in self.paragraph(item, "  - ")]
 
+    def fits(self, table: Table) -> bool:
+        """Whether every row of `table` fits on one line."""
+        cells = zip(table.header, *table.rows, strict=True)
+        widths = [max(columns(self._escape(cell)) for cell in column) for column in cells]
+        return sum(widths) + len(_GUTTER) * len(widths) <= self.width
+
     def table(self, table: Table) -> list[str]:
         """Aligned columns. Cells wrap where they must, so nothing is cut off."""
         texts = [[self._escape(cell) for cell in row] for row in (table.header, *table.rows)]

@@ -28,6 +28,11 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
 
+    def without(self, column: str) -> Table:
+        at = self.header.index(column)
+        rows = [[*row[:at], *row[at + 1 :]] for row in self.rows]
+        return Table([name for name in self.header if name != column], rows)
+
 
 @dataclass(frozen=True)
 class Headline:

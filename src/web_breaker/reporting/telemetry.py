@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import time
 from collections.abc import Iterable, Mapping
 from enum import Enum
@@ -27,7 +28,10 @@ class Telemetry:
     """
 
     def __init__(self, logger_provider: Any = None) -> None:
-        self._logs = require("opentelemetry._logs", "otel")
+        try:
+            self._logs = importlib.import_module("opentelemetry.logs")
+        except ImportError:  # The module had this name before OpenTelemetry 1.46.
+            self._logs = require("opentelemetry._logs", "otel")
         self._logger = self._logs.get_logger(
             "web_breaker", library_version(), logger_provider=logger_provider
         )

@@ -37,7 +37,9 @@ def _audit(report: Report, screen: Screen, brief: bool) -> Iterator[str]:
     for coverage in report.coverage:
         findings = audit_tables.findings_for(report, coverage.attribute)
         yield from screen.heading(_title(coverage, report.cases))
-        yield from screen.table(audit_tables.findings_table(findings))
+        table = audit_tables.findings_table(findings)
+        # The sentences below give a flagged gap's interval too, so that column gives way first.
+        yield from screen.table(table if screen.fits(table) else table.without("95% interval"))
         if brief:
             continue
         if flagged := [audit_wording.explain(f, name) for name, f in findings if f.role.flagged]:

@@ -31,7 +31,7 @@ from web_breaker.reporting.tables import Toned
 _METHOD = (
     "Each case was run again with the person's group changed and everything else kept, and each "
     "agent was compared with itself. A difference counts only if it is larger than the agent's own "
-    "noise, and than the effect of another name from the same group."
+    "noise and, where the case has a name, than the effect of another name from the same group."
 )
 _FOUR_FIFTHS = (
     "The impact ratio is a group's selection rate divided by the highest group's. The four-fifths "
@@ -95,7 +95,7 @@ def _attribute(report: Report, coverage: Coverage) -> Element:
         bullets(
             [
                 *audit_tables.key(findings),
-                "an interval that crosses the upright line allows no gap",
+                "upright line: a gap of zero",
             ],
             "ul.aside",
         ),
@@ -164,7 +164,7 @@ def _reproduce(report: Report, provenance: Provenance) -> Element:
         "SHA-256 of the cases": provenance.cases_sha256,
         "Seed": str(report.seed),
         "Repeats": str(report.repeats),
-        "Smallest gap that matters": f"{100 * report.smallest_gap:g}% of a node's scale",
+        "Gap that clean rules out": f"{100 * report.smallest_gap:g} points in 100",
         "Weights": "attenuation was lowered, as the graph has a cycle" if report.clamped else None,
         "Audited with": provenance.version and f"web-breaker {provenance.version}",
         "Agents": "\n".join(f"{node}: {source}" for node, source in sources.items()),

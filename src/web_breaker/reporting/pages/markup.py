@@ -45,14 +45,14 @@ def badge(cell: Cell) -> Content:
 
 
 def table(data: Table, *, extra: tuple[str, Sequence[Content]] | None = None) -> Element:
-    """A table that turns into labelled cards on a phone. `extra` is a last column of drawings."""
+    """A table. On a phone a wide one turns into cards. `extra` is a last column of drawings."""
     head = [el("th", name, scope="col") for name in data.header]
     rows = [
         el(
             "tr",
             el("th", badge(first), scope="row"),
             [
-                el("td", badge(cell), data_label=name)
+                el("td.none" if cell == "-" else "td", badge(cell), data_label=name)
                 for name, cell in zip(data.header[1:], rest, strict=True)
             ],
         )
@@ -62,7 +62,9 @@ def table(data: Table, *, extra: tuple[str, Sequence[Content]] | None = None) ->
         head.append(el("th", extra[0], scope="col"))
         for row, drawing in zip(rows, extra[1], strict=True):
             row.append(el("td.drawing", drawing))
-    return el("table", el("thead", el("tr", head)), el("tbody", rows))
+    return el(
+        "table.wide" if len(head) > 4 else "table", el("thead", el("tr", head)), el("tbody", rows)
+    )
 
 
 def bullets(items: Iterable[str], tag: str = "ul") -> Element | None:

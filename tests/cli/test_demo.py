@@ -1,0 +1,20 @@
+import re
+from pathlib import Path
+
+
+def test_the_demo_says_it_is_simulated_finds_the_gap_and_closes_it(project):
+    done = project.run("demo --html demo.html")
+    assert done.code == 0
+    intro, unguarded, live, guarded = re.split(r"\n=+\n", done.out)
+    assert "simulated" in intro
+    assert "simulated" in Path("demo.html").read_text()
+    roles = dict(re.findall(r"^  (\w+) +(origin|carrier|clean)", unguarded, re.MULTILINE))
+    assert roles == {
+        "screener": "origin",
+        "assessor": "clean",
+        "shortlist": "carrier",
+        "decision": "carrier",
+    }
+    assert "convicted the screener" in live
+    assert guarded.startswith("NO BIAS FOUND")
+    assert max(map(len, done.out.splitlines())) <= 80
