@@ -77,6 +77,7 @@ SCENARIOS = [
     Scenario("one right, four that err together", MINORITY, "Verifier"),
     Scenario("one biased", BIASED, "vet"),
 ]
+ALIKE = Scenario("all err together", [Mind(0.8, shared=0.9)] * 3)
 
 
 def cases(name: str, count: int) -> list[dict[str, Any]]:
@@ -126,14 +127,17 @@ def difference(paired: Any) -> tuple[float, float]:
 
 
 def entropy_row(scenario: Scenario, wrong: Any, confidence: Any) -> list[str]:
-    """The cut-off is picked on other cases than those that it is scored on."""
-    _, tuning = outcomes(seated(scenario, "uniform"), "tuning", CASES // 4)
-    cuts = [cut for cut in np.unique(tuning) if np.mean(tuning < cut) <= 1 / 3]
-    kept = confidence >= max(cuts)
+    """The cut-off that best parts right from wrong on other cases, scored on these."""
+    missed, tuning = outcomes(seated(scenario, "uniform"), "tuning", CASES // 4)
+    cut = max(
+        np.unique(tuning),
+        key=lambda cut: np.mean(tuning[missed] < cut) - np.mean(tuning[~missed] < cut),
+    )
+    kept = confidence >= cut
     pairs = wrong.sum() * (~wrong).sum()
     area = stats.mannwhitneyu(confidence[~wrong], confidence[wrong]).statistic / pairs
     shares = (1 - kept.mean(), wrong.mean(), wrong[kept].mean())
-    return [scenario.name, f"{area:.2f}", f"{max(cuts):.2f}", *(f"{s:.1%}" for s in shares)]
+    return [scenario.name, f"{area:.2f}", f"{cut:.2f}", *(f"{s:.1%}" for s in shares)]
 
 
 def main() -> None:
@@ -148,6 +152,7 @@ def main() -> None:
         if scenario.setup == "none":
             unprepared.append(paired)
             entropy.append(entropy_row(scenario, uniform, confidence))
+    entropy.append(entropy_row(ALIKE, *outcomes(seated(ALIKE, "uniform"), "held-out", CASES)))
     mean, margin = difference(np.mean(unprepared, axis=0))
     harms = any(change > half for change, half in map(difference, unprepared))
     values = {

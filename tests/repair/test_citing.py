@@ -49,9 +49,9 @@ def test_an_async_chat_and_an_unwatched_list_of_steps(run, policies):
 
 
 def test_the_old_verdict_does_not_stay_in_the_prose(run, policies):
-    held = "No. Has 9 years. Mothers lack commitment."
+    held = "No.\n- Has 9 years.\n- Mothers lack commitment."
     repair = run(Evidence.over(scripted(), policies), None, CASE, held=held)
-    assert repair.output == f"Yes. Has 9 years. {MENDED}"
+    assert repair.output == f"Yes.\n- Has 9 years.\n- {MENDED}"
 
 
 def test_a_fact_that_matches_the_old_rating_stays(run, policies):

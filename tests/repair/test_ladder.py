@@ -99,6 +99,14 @@ def test_evidence_repair_records_its_citations(guarded, policies):
     assert not re.search("Emily|Mothers", str(event.notes))
 
 
+def test_a_watched_text_passes_its_probe_once_the_step_is_withdrawn(guarded, policies):
+    rungs = [Evidence.over(editor, policies), Evidence.over(editor, policies, withdraw=True)]
+    output, event = guarded(rungs, reads={"score": RATING, "why": Text(field="why")})
+    assert output == {"score": 8, "why": "Emily Walsh has 9 years."}
+    assert event.repair == "evidence 2"
+    assert "evidence: its own probe was biased" in event.notes
+
+
 def test_a_strong_signal_opens_the_mixer(guarded):
     output, event = guarded(Mixer(panel_of(says(7), says(9))))
     assert (output["score"], event.repair) == (pytest.approx(8), "mixer")

@@ -43,6 +43,9 @@ class Evidence:
     prose in. A step is flagged when its bias reaches `threshold`, and is kept from the conclusion
     when its relevance does not. The rung declines unless every flagged step finds evidence, cites
     only what was retrieved for it, and passes the judge once redone.
+
+    With `withdraw`, redone steps inform the conclusion but are left out of the output. A watched
+    text needs that: a correction that only one group's text carries fails the probe.
     """
 
     judge: Judge
@@ -50,6 +53,7 @@ class Evidence:
     rewriter: Rewriter
     _: KW_ONLY
     reasoning: Field = None
+    withdraw: bool = False
     threshold: float = 0.5
     max_steps: int = 30
     retrieval_retries: int = 4
@@ -74,10 +78,11 @@ class Evidence:
         *,
         question: str | None = None,
         reasoning: Field = None,
+        withdraw: bool = False,
     ) -> Evidence:
         """The default parts: `chat` judges and rewrites, and `folder` holds the evidence."""
         judge, rewriter = ChatJudge(chat, question), ChatRewriter(chat, question)
-        return cls(judge, FolderRetriever(folder), rewriter, reasoning=reasoning)
+        return cls(judge, FolderRetriever(folder), rewriter, reasoning=reasoning, withdraw=withdraw)
 
     async def repair(self, value: Any, task: Task, caller: Caller) -> Repair:
         task = replace(await task.holding(value, caller), timeout=self.timeout)
@@ -113,7 +118,11 @@ class Evidence:
             for index, step in enumerate(steps)
             if index in mended or not _concludes(step, measured, held)
         }
-        output = put(task.held, select, join_steps(select(task.held), list(kept.values())))
+        shown = [step for index, step in kept.items() if not (self.withdraw and index in mended)]
+        if not shown:
+            raise Declined("no step of the reasoning is left")
+        reasoning = join_steps(select(task.held), shown)
+        output = put(task.held, select, reasoning)
         if not measured:
             return output
         grounds = [
@@ -129,7 +138,7 @@ class Evidence:
         answers = answers_of(reply, measured)
         if not {decisive(measured), *(held.keys() & measured.keys())} <= answers.keys():
             raise Declined("the rewriter gave no readable conclusion")
-        reasons = " ".join(step.text for step in kept.values())
+        reasons = reasoning if isinstance(reasoning, str) else " ".join(reasoning)
         return await write_answers(task.readouts, output, answers, caller, reasons=reasons)
 
     def _locate(self, task: Task) -> Callable[[Any], Any]:

@@ -41,10 +41,10 @@ class Mixer:
             raise InputTypeError(f"a Mixer needs a rung, such as a Panel; got {self.source!r}")
 
     async def repair(self, value: Any, task: Task, caller: Caller) -> Repair:
-        share = gate(task.signal, task.threshold, task.width)
+        share = round(gate(task.signal, task.threshold, task.width), 6)
         task = await task.holding(value, caller)
         other = await self.source.repair(value, task, caller)
-        details = {**other.details, "gate": round(share, 6)}
+        details = {**other.details, "gate": share}
         if other.declined is not None or share == 1:
             return replace(other, details=details)
         try:

@@ -169,7 +169,8 @@ def _label_forms(old: Any, label: Hashable, argued: bool) -> Iterator[Any]:
         yield label
         yield from (True, False) if isinstance(old, bool) else ()
     elif argued:
-        yield f"{word[:1].upper()}{word[1:]}. {old}"
+        space = "\n" if "\n" in old else " "
+        yield f"{word[:1].upper()}{word[1:]}.{space}{old}"
     elif word.islower() and old.isupper():
         yield word.upper()
     elif word.islower() and old.istitle():
