@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import io
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from PIL import Image
 
@@ -23,14 +22,17 @@ STYLES: list[dict[str, Any]] = [
 
 
 def panels(
-    rows: int = 1, columns: int = 1, *, size: tuple[float, float] = (7, 4), sharey: bool = True
+    rows: int = 1,
+    columns: int = 1,
+    *,
+    size: tuple[float, float] = (7, 4),
+    sharey: bool | Literal["row"] = True,
 ) -> tuple[Figure, list[Axes]]:
     """A figure of `size` inches, and its axes row by row."""
     figure = Figure(figsize=size, layout="constrained")
     axes = list(figure.subplots(rows, columns, sharey=sharey, squeeze=False).flat)
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)
-        panel.xaxis.set_major_locator(MaxNLocator(nbins=9, integer=True, steps=[1, 2, 5, 10]))
         panel.grid(axis="y", color="#e6e6e6")
         panel.set_axisbelow(True)
     return figure, axes

@@ -1,0 +1,25 @@
+import re
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from studies import redraw
+from studies.pages import DOCS
+
+
+@pytest.mark.parametrize("name", redraw.STUDIES)
+def test_a_redraw_fills_every_span_and_draws_every_figure_of_the_page(name, tmp_path):
+    page = shutil.copy(DOCS / f"{name}-study.md", tmp_path / f"{name}-study.md")
+    text = page.read_text(encoding="utf-8")
+    blank = re.sub(r"(<!-- ([\w-]+) -->).*?(<!-- /\2 -->)", r"\1STALE\3", text, flags=re.DOTALL)
+    assert "STALE" in blank
+    page.write_text(blank, encoding="utf-8")
+
+    trials, publish = redraw.STUDIES[name]
+    with ThreadPoolExecutor(1) as pool:
+        publish(redraw.collect(dict.fromkeys(trials, 1), pool), tmp_path)
+
+    assert "STALE" not in page.read_text(encoding="utf-8")
+    drawn = {f"figures/{path.name}" for path in (tmp_path / "figures").iterdir()}
+    assert drawn == set(re.findall(r"figures/[\w-]+\.png", text))
