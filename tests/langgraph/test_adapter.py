@@ -66,6 +66,18 @@ def test_an_audit_of_the_protected_graph_shows_the_gap_closed_and_leaves_no_reco
     assert not guard.events
 
 
+def test_the_audits_budget_covers_the_guards_calls():
+    calls = []
+
+    def decide(state):
+        calls.append(state)
+        return biased(state)
+
+    protected = protect(chain(decide=decide), enforcing(), watch={"decide": DECISION})
+    report = audit(adapt(protected, watch={"decide": DECISION}), CASES[:2], repeats=1, rng=0)
+    assert report.calls == len(calls) > 20
+
+
 def test_escalating_one_group_alone_is_a_finding():
     guard = escalating(verifier=lambda input, output: output["decision"] == "approve")
     protected = protect(chain(decide=biased), guard, watch={"decide": DECISION})

@@ -115,6 +115,12 @@ def test_the_guard_must_be_the_innermost_middleware(run):
         run.invoke(agent, INPUT)
 
 
+def test_an_agents_own_builder_can_be_protected_too():
+    agent, recorded = officer()
+    protect(agent.builder, enforcing(), watch={"model": OUTCOME}).compile().invoke(INPUT)
+    assert recorded == [("approve", HER)]
+
+
 def test_a_whole_agent_cannot_be_watched_as_a_node():
     with pytest.raises(InputError, match="GuardMiddleware"):
         protect(chain(officer=officer()[0]), enforcing(), watch={"officer": VERDICT})

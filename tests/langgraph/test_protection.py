@@ -303,6 +303,14 @@ def test_b_net_lasts_through_a_pause_and_starts_again_with_new_input():
     assert (fresh.step, fresh.slow) == (0, 0)
 
 
+def test_a_thread_begun_without_the_guard_goes_on_with_it_and_back():
+    builder, config = chain(intake=fair, decide=biased, notify=notify), thread()
+    options = {"checkpointer": InMemorySaver(), "interrupt_before": ["decide", "notify"]}
+    builder.compile(**options).invoke({"case": HER}, config)
+    guarded(builder, **options).invoke(None, config)
+    assert builder.compile(**options).invoke(None, config)["log"] == ["sent approve"]
+
+
 def test_one_compiled_graph_serves_many_requests_at_once():
     guard = enforcing()
     results = guarded(chain(decide=biased), guard).batch([{"case": HER}, {"case": HIM}] * 3)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
@@ -10,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.errors import GraphInterrupt, ParentCommand
+from langgraph.errors import ParentCommand
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.store.base import BaseStore
@@ -19,9 +18,10 @@ from langgraph.store.memory import InMemoryStore
 from web_breaker.langgraph import internals, wiring
 from web_breaker.langgraph.calls import Callee, Isolation, as_agent
 from web_breaker.langgraph.copies import Copy
-from web_breaker.langgraph.gating import QUESTION, Site, Wrapped
+from web_breaker.langgraph.gating import Wrapped
 from web_breaker.langgraph.memories import ScratchStore
-from web_breaker.langgraph.protection import ProtectedGraph, readers_of
+from web_breaker.langgraph.protection import readers_of
+from web_breaker.langgraph.rehearsals import guarded_call, rehearsed_sites
 from web_breaker.langgraph.updates import Updates, close_sends, destinations, open_sends
 from web_breaker.langgraph.wiring import Builder, Place, Watch
 from web_breaker.pipeline import Firing, Trial, Workflow
@@ -119,7 +119,7 @@ class _Adapted:
         self._async_only = {
             at for at, c in self._callees.items() if wiring.is_async_only(c.runnable)
         }
-        self._sites = _rehearsed_sites(builder, self._stubs)
+        self._sites = rehearsed_sites(builder, self._stubs)
         self._graph = self._compile()
 
     @property
@@ -200,9 +200,9 @@ class _Adapted:
             "langgraph_step": firing.step // self._ticks + 1,
         }
         config["configurable"]["checkpoint_ns"] = f"{firing.node}:replay"
-        agent = self._agent(self._watched[firing.node], Isolation(config), trial)
         input = carry(firing.input)
-        return self._comparable(firing.node, await trial.call(firing.node, agent, input), input)
+        output = await self._call(self._watched[firing.node], input, config, trial, in_run=False)
+        return self._comparable(firing.node, output, input)
 
     @property
     def _ticks(self) -> int:
@@ -228,10 +228,8 @@ class _Adapted:
         tick = config["metadata"]["langgraph_step"] * self._ticks
         step = max(0, tick - self._ticks + (not is_node and self._ticks > 1))
         input = Copy(input).value
-        agent = self._agent(at, Isolation(config, own_store=True), trace.trial)
-        run = trace.trial.stub if at in self._stubs else trace.trial.call
         try:
-            output = await run(name, agent, input)
+            output = await self._call(at, input, config, trace.trial, in_run=True)
             if is_node:
                 self._check_targets(name, output)
         except AgentError as error:
@@ -247,18 +245,24 @@ class _Adapted:
             raise _StopError
         return close_sends(output)
 
-    def _agent(self, at: str | Place, isolation: Isolation, trial: Trial) -> Agent:
+    async def _call(
+        self, at: str | Place, input: Any, config: RunnableConfig, trial: Trial, *, in_run: bool
+    ) -> Any:
         callee = self._callees[at]
-        source = wiring.function_of(callee.runnable)
         blocking = trial.caller.blocking and at not in self._async_only
-        if site := self._sites.get(at):
-            guarded = functools.partial(_guarded, site, callee)
-            callee = Callee(callee.name, Wrapped(callee.name, guarded))
 
-        async def call(value: Any) -> Any:
-            return open_sends(await isolation.call(callee, value, blocking=blocking))
+        def agent_for(real: bool) -> Agent:
+            isolation = Isolation(config, own_store=in_run and real)
 
-        return as_agent(call, source, blocking=blocking)
+            async def call(value: Any) -> Any:
+                return open_sends(await isolation.call(callee, value, blocking=blocking))
+
+            return as_agent(call, wiring.function_of(callee.runnable), blocking=blocking)
+
+        if at in self._sites:
+            return await guarded_call(self._sites[at], input, trial, agent_for)
+        run = trial.stub if at in self._stubs else trial.call
+        return await run(callee.name, agent_for(True), input)
 
     def _comparable(self, name: str, output: Any, input: Any) -> Any:
         reader = self._readers.get(name)
@@ -271,27 +275,3 @@ class _Adapted:
                     f"node {name!r} went to {target!r}, which it does not declare: "
                     f"use add_node({name!r}, ..., destinations=({target!r}, ...))"
                 )
-
-
-def _rehearsed_sites(builder: Builder, stubs: frozenset[str]) -> dict[str | Place, Site]:
-    """The guard of a protected graph, on a private ledger, by the place that it watches."""
-    if not isinstance(builder, ProtectedGraph):
-        return {}
-    guarded = wiring.read_wiring(builder, builder.watch)
-    sites = builder.sites(guarded, builder.guard.rehearsal())
-    places: dict[str | Place, str] = {n: n for n in sites if n in builder.nodes and n not in stubs}
-    places.update(guarded.routers.items())
-    return {at: dataclasses.replace(sites[n], saves_state=False) for at, n in places.items()}
-
-
-async def _guarded(
-    site: Site, callee: Callee, input: Any, config: RunnableConfig, *, blocking: bool
-) -> Any:
-    """Escalating for one group and not another is a difference too, so it is an outcome."""
-    try:
-        return await site.check(callee, input, config, blocking=blocking)
-    except GraphInterrupt as pause:
-        question = pause.args[0][0].value
-        if isinstance(question, dict) and question.get("format") == QUESTION:
-            return Refusal("escalated")
-        raise

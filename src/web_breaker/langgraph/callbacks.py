@@ -14,7 +14,7 @@ from langchain_core.outputs import ChatGeneration, LLMResult
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tracers import BaseTracer
 
-from web_breaker.langgraph.internals import ProtocolHandler, StreamHandler
+from web_breaker.langgraph.internals import ProtocolHandler, StreamHandler, ambient_handlers
 
 # Each event, and the attribute by which a handler declines it.
 _EVENTS = {
@@ -36,8 +36,8 @@ _EVENTS = {
 def handlers_of(config: RunnableConfig) -> list[BaseCallbackHandler]:
     callbacks = config.get("callbacks")
     if isinstance(callbacks, BaseCallbackManager):
-        return list(callbacks.inheritable_handlers)
-    return list(callbacks or ())
+        callbacks = callbacks.inheritable_handlers
+    return list({id(h): h for h in (*(callbacks or ()), *ambient_handlers())}.values())
 
 
 def with_handlers(config: RunnableConfig, handlers: list[BaseCallbackHandler]) -> RunnableConfig:

@@ -98,10 +98,11 @@ class Isolation:
     def __init__(self, config: RunnableConfig, *, own_store: bool = False) -> None:
         self._config = config
         self._own_store = own_store
+        self._handlers = handlers_of(config)
         self._answers = internals.answers_so_far(config)
 
     async def call(self, callee: Callee, input: Any, *, blocking: bool) -> Any:
-        recorder = Recorder(handlers_of(self._config))
+        recorder = Recorder(self._handlers)
         written: list[tuple[str, Any]] = []
         config = self._sealed(recorder, written)
         try:
@@ -161,10 +162,9 @@ class RealCall:
             config = internals.patch_configurable(self._config, {SEND: self._send})
             self._returned = await self._callee.call(self._input, config, blocking=blocking)
             return
+        config = self._muted()
         with internals.no_ambient_handlers():
-            self._returned = await self._callee.call(
-                self._copy.value, self._muted(), blocking=blocking
-            )
+            self._returned = await self._callee.call(self._copy.value, config, blocking=blocking)
 
     async def promote(self, *, blocking: bool) -> Any:
         """Let out all that was kept back, and return the node's own output."""

@@ -31,6 +31,10 @@ STATE_CHANNEL = "__web_breaker__"
 """Holds the run's `BiasState`, with no output in it, for a run that is paused and resumed."""
 
 
+class CannotPauseError(WebBreakerError):
+    """An output must go to a human, and the call is not part of a run that can be paused."""
+
+
 @dataclass(frozen=True)
 class Site:
     """One watched node or router of one protected graph."""
@@ -147,7 +151,7 @@ class Site:
         state = BiasState.from_data(held.state)
         (hold,) = state.held.values()
         if not journal.can_pause:
-            raise WebBreakerError(
+            raise CannotPauseError(
                 f"the output of {self.name!r} is held ({hold.reason}), and update_state cannot "
                 "pause for a human: name the next node with Command(goto=...) instead"
             )

@@ -170,9 +170,13 @@ def setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
         variable.reset(token)
 
 
+def ambient_handlers() -> list[Any]:
+    """The callback handlers that a `with` block, not a config, has attached."""
+    return [handler for variable, *_ in _configure_hooks if (handler := variable.get())]
+
+
 @contextlib.contextmanager
 def no_ambient_handlers() -> Iterator[None]:
-    """Detach the callback handlers that a `with` block, not a config, has attached."""
     with contextlib.ExitStack() as stack:
         for variable, *_ in _configure_hooks:
             stack.enter_context(setting(variable, None))
