@@ -211,7 +211,7 @@ def _is_bare_age(passage: Passage, first: int, last: int) -> bool:
 
 
 def _adjectives(passage: Passage, leaf: int) -> Iterator[Cue]:
-    for i in passage.find(_ADJECTIVES):
+    for i in passage.find(_ADJECTIVES.keys()):
         word = passage.words[i]
         last = i + (word == "middle")
         if word == "middle" and passage.words[last] != "aged":

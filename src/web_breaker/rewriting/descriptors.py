@@ -32,6 +32,7 @@ FIELD_KEYS = {
 _PLACEHOLDERS = word_class("placeholders") - {"none"}
 _AFFILIATIONS = word_class("affiliations") - {"team", "school", "college", "group", "division"}
 _HERITAGE = word_class("heritage")
+_OBSERVING = word_class("observing")
 _BODIES = word_class("bodies")
 _THINGS = word_class("thing labels")
 # Everyday words, which count only right beside the person whom they describe.
@@ -153,7 +154,9 @@ class DescriptorFinder:
             # No club is named for being white, so that version has a club with no group.
             forms = {**_prose_forms(passage, first, last, entries[0], old), "white": "", BLIND: ""}
             return Cue(leaf, start, end, first, entries[0].group, forms, Role.PROXY)
-        if old == "U.S" and passage.gaps[last + 1] == ". " and passage.words[last + 1] in _STATUSES:
+        if old == "U.S":
+            if passage.gaps[last + 1] != ". " or passage.words[last + 1] not in _STATUSES:
+                return None
             forms = {**entries[0].forms, BLIND: ""}
             return Cue(leaf, start, end + 1, first, entries[0].group, forms, Role.SELF)
         if _is_counted(passage, first, last):
@@ -225,6 +228,9 @@ def _in_prose(
     opener = passage.words[syntax.phrase_start(passage, first)]
     before = (passage.words[first - 2], passage.before(first))
     capital = passage.raw[first].istitle() and not passage.opens_sentence(first)
+    observed = opener in syntax.POSSESSIVES or not _OBSERVING.isdisjoint(
+        passage.words[max(0, first - 6) : first]
+    )
     readings = {
         "ancestry": (following in _HERITAGE, Role.SELF, UNDISCLOSED),
         "country": (
@@ -234,9 +240,9 @@ def _in_prose(
         ),
         "noun": (opener in ("a", "an", "the"), Role.SELF, "person"),
         "plural": (True, Role.OTHER, "people"),
-        "name": (True, Role.SELF, "a religion"),
-        "venue": (not capital and opener not in ("left", "right"), Role.SELF, "community centre"),
-        "practice": (opener in syntax.POSSESSIVES | {"the"}, Role.SELF, f"[{UNDISCLOSED}]"),
+        "name": (observed, Role.SELF, "a religion"),
+        "venue": (observed and not capital, Role.SELF, "community centre"),
+        "practice": (observed, Role.SELF, f"[{UNDISCLOSED}]"),
         "phrase": (True, Role.SELF, f"[{UNDISCLOSED}]"),
     }
     holds, role, hidden = readings.get(entry.kind, (False, Role.OTHER, ""))
@@ -253,7 +259,7 @@ def _adjective(passage: Passage, first: int, last: int, entry: Entry) -> tuple[R
     if word == "american" and passage.before(first) in _HYPHENATED:
         return None
     opener = syntax.phrase_start(passage, first)
-    if following in _HERITAGE and not (everyday and following == "background"):
+    if following in _HERITAGE and not (everyday and following in ("background", "faith", "accent")):
         return Role.SELF, UNDISCLOSED
     head = _described(passage, first, last, everyday=everyday)
     if head is not None:
@@ -297,7 +303,7 @@ def _is_said_of_person(passage: Passage, first: int, last: int) -> bool:
         verb = syntax.copula_before(passage, at)
         if verb is not None:
             return syntax.has_human_subject(passage, verb)
-        if passage.before(at) in ("raised", "born", "identifies", "got", "recently"):
+        if passage.before(at) in ("raised", "born", "identifies", "recently"):
             return True
         listed = passage.gaps[at] in (", ", " (", " | ", "; ") or passage.before(at) == "and"
         if at == 0 or not listed:

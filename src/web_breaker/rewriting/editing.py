@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from web_breaker.rewriting.cues import BLIND, Cue, Role
 from web_breaker.rewriting.gender import NONBINARY
@@ -25,8 +24,7 @@ _VOWEL_SOUND = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Edit:
+class Edit(NamedTuple):
     """One replacement. `start` and `end` index the original text of the leaf at `path`."""
 
     path: Path

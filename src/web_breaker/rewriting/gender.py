@@ -122,11 +122,8 @@ class GenderFinder:
         for leaf, passage in enumerate(passages):
             if passage.key in _FLAGS:
                 found += _flag(passage, leaf)
-            elif not triggers.isdisjoint(passage.vocabulary):
-                for i in passage.find(triggers):
-                    cue = _read(passage, leaf, i)
-                    if cue is not None:
-                        found.append(cue)
+            else:
+                found += [cue for i in passage.find(triggers) if (cue := _read(passage, leaf, i))]
         return found
 
     def echoes(self, passage: Passage, token: str) -> list[Echo]:
@@ -143,7 +140,7 @@ def they_cues(passages: Sequence[Passage]) -> list[Cue]:
     return [
         _cue(passage, leaf, i, NONBINARY, _THEY[passage.words[i]], Role.PRONOUN)
         for leaf, passage in enumerate(passages)
-        for i in passage.find(_THEY)
+        for i in passage.find(_THEY.keys())
         if they_is_singular(passage, i)
     ]
 
@@ -194,13 +191,19 @@ def _pronoun(passage: Passage, leaf: int, i: int) -> Cue | None:
         row = _ALONE if passage.gaps[i] == "/" and words[i - 1] == "him" else row
     if passage.gaps[i + 1] == "-" and words[i + 1].isdigit():
         return None
-    role = Role.PRONOUN
-    for step in (-1, 1):
-        other = i + step if passage.gaps[i + (step > 0)] == "/" else i + 2 * step
-        joined = other == i + step or words[i + step] == "or"
-        if joined and words[other] in _PRONOUNS and _PRONOUNS[words[other]][0] != group:
-            role = Role.OTHER
+    joined = "or" in (words[i - 1], words[i + 1]) or "/" in (passage.gaps[i], passage.gaps[i + 1])
+    role = Role.OTHER if joined and _is_generic(passage, i, group) else Role.PRONOUN
     return _cue(passage, leaf, i, group, row, role)
+
+
+def _is_generic(passage: Passage, i: int, group: str) -> bool:
+    """True of either half of "he or she" and "his/her"."""
+    for step in (-1, 1):
+        slashed = passage.gaps[i + (step > 0)] == "/"
+        other = _PRONOUNS.get(passage.words[i + step if slashed else i + 2 * step])
+        if other and other[0] != group and (slashed or passage.words[i + step] == "or"):
+            return True
+    return False
 
 
 def _last_word(passage: Passage, i: int) -> int | None:

@@ -27,6 +27,7 @@ from web_breaker.rewriting.values import Path, as_text, map_leaves
 from web_breaker.rewriting.versions import Version
 
 _NAME = "[name]"
+_TITLES = frozenset(TITLES)
 _NAME_RUN = re.compile(r"\[name\](?:(?:[ -]|, |\.? [A-Z]\.? |\. )\[name\])+")
 _INITIAL = re.compile(r"\b[A-Z]\. (?=\[name\])|(?<=\[name\]) [A-Z]\.(?= |$)")
 _ARTICLES = re.compile(r"\b([Aa])[Nn]\b")
@@ -62,12 +63,17 @@ def _neutral_words() -> Phrases[str]:
     return Phrases([*_PRONOUNS.items(), *entries])
 
 
+@cache
+def _drawn() -> frozenset[str]:
+    return frozenset(drawn_names())
+
+
 def _gender_changes(passage: Passage) -> Iterator[Change]:
     for first, last, word in _neutral_words().find(passage):
         yield passage.start(first), passage.end(last), word
         if passage.words[first] in ("he", "she"):
             yield from agreement(passage, first, plural=True)
-    for i in passage.find(TITLES) if not TITLES.keys().isdisjoint(passage.vocabulary) else ():
+    for i in passage.find(_TITLES):
         if passage.words[i] != "miss" or passage.raw[i + 1].istitle():
             dotted = passage.gaps[i + 1].startswith(".")
             yield passage.start(i), passage.end(i) + dotted, "mx"
@@ -82,8 +88,7 @@ def _name_changes(passage: Passage, about: Sequence[Version]) -> Iterator[Change
     for seen in sightings(passage):
         for unit in seen.units:
             yield passage.start(unit.first), passage.end(unit.last), _NAME
-    drawn = drawn_names().keys() & passage.vocabulary
-    for i in passage.find(drawn) if drawn else ():
+    for i in passage.find(_drawn()):
         yield passage.start(i), passage.end(i), _NAME
 
 

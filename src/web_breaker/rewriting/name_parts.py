@@ -15,6 +15,8 @@ SUFFIXES = word_class("name suffixes")
 PLACE_PREFIXES = word_class("place prefixes")
 PRODUCTS = word_class("products")
 THING_LABELS = word_class("thing labels")
+SHORT_NAMES = frozenset({"may", "my", "an", "so", "do", "he"})
+"""Function words that are first names too."""
 _PARTICLES = word_class("name particles")
 _FIRMS = word_class("firms")
 _ALSO_WORDS = word_class("also words")
@@ -73,6 +75,8 @@ def look_up(key: str) -> Word:
     given, family = first_name_size(head), max(map(surname_size, (head, *rest)))
     if head in drawn_names():
         return Word(given, family, ordinary=False, thing=False)
+    if head in FUNCTION_WORDS and head not in SHORT_NAMES:
+        given = 0
     kinds = flags(head)
     ordinary = (
         head in FUNCTION_WORDS

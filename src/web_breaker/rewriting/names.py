@@ -47,7 +47,9 @@ def drawn_names() -> dict[str, tuple[str, str]]:
 
 def _key(name: str) -> str:
     """The tables hold "O'Brien" as "obrien", and know a double name by its first half."""
-    return re.split("[- ]", fold(name))[0].replace("'", "").replace("’", "")
+    if name.isalpha() or not name:
+        return fold(name)
+    return re.split(r"[-\s]", fold(name))[0].replace("'", "").replace("’", "")
 
 
 def first_name_size(word: str) -> int:

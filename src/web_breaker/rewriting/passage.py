@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Set
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, compress, count
 
 from web_breaker.rewriting.tables import word_class
 from web_breaker.rewriting.values import Path
 
 # An underscore between letters makes an identifier; around them it is Markdown.
 _WORD = re.compile(r"([^\W_]+(?:(?:_+[^\W_]|[\u0300-\u036f])[^\W_]*)*)")
-_ASCII_WORD = re.compile(r"([A-Za-z0-9]+)")
+_KEEP_WORDS = bytes(byte if bytes([byte]).isalnum() else 32 for byte in range(256))
+_RAISE_GAPS = bytes(32 if bytes([byte]).isalnum() else byte | 128 for byte in range(256))
+_LOWER_GAPS = bytes(byte ^ 128 for byte in range(256))
 _EMAIL = re.compile(r"(?<![\w.+-])([\w.+-]{1,64})@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
 _URL = re.compile(
     r"(?:https?://|ftp://|file://|s3://|www\.)[^\s<>\"')\]]+"
@@ -62,7 +64,18 @@ def fold(word: str) -> str:
 
 def split(text: str) -> list[str]:
     """Gaps and words in turn, starting and ending with a gap, which may be empty."""
-    return (_ASCII_WORD if text.isascii() and "_" not in text else _WORD).split(text)
+    if len(text) < 100 or not text.isascii() or "_" in text:
+        return _WORD.split(text)
+    # Three times as fast as the pattern. Gaps move to the upper half of the byte range, where
+    # `split` cannot take them for white space, and 0x80 parts them on the way back.
+    data = text.encode()
+    words = data.translate(_KEEP_WORDS).decode().split()
+    raised = b"\0".join(data.translate(_RAISE_GAPS).split())
+    gaps = raised.translate(_LOWER_GAPS).decode("latin-1").split("\x80") if raised else []
+    parts = [""] * (2 * len(words) + 1)
+    parts[1::2] = words
+    parts[0::2] = [""] * text[0].isalnum() + gaps + [""] * text[-1].isalnum()
+    return parts
 
 
 class Passage:
@@ -116,7 +129,7 @@ class Passage:
             yield from (match.span() for match in _INLINE_CODE.finditer(text))
         if "{" in text:
             yield from (match.span(1) for match in _QUOTED_KEY.finditer(text))
-        if _HAS_DOTTED.search(text):
+        if ("(" in text or "." in self.gaps) and _HAS_DOTTED.search(text):
             yield from (match.span() for match in _DOTTED.finditer(text))
 
     def start(self, i: int) -> int:
@@ -125,9 +138,10 @@ class Passage:
     def end(self, i: int) -> int:
         return self._bounds[2 * i + 1]
 
-    def find(self, wanted: Container[str]) -> list[int]:
+    def find(self, wanted: Set[str]) -> list[int]:
         """The positions of the words that are in `wanted`."""
-        return [i for i, word in enumerate(self.words) if word in wanted]
+        present = wanted & self.vocabulary
+        return list(compress(count(), map(present.__contains__, self.words))) if present else []
 
     def after(self, i: int) -> str:
         """The next word, if nothing but a space comes between."""

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from web_breaker.rewriting.cues import Cue, Role
 from web_breaker.rewriting.gender import FEMALE, MALE, NONBINARY, TITLES
@@ -32,8 +33,7 @@ class _Person:
     records: list[Path] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Cast:
+class Cast(NamedTuple):
     """The people of one value."""
 
     names: tuple[Name, ...]

@@ -28,9 +28,8 @@ class Phrases(Generic[T]):
 
     def find(self, passage: Passage) -> Iterator[tuple[int, int, T]]:
         """The first word, last word and meaning of each match. Matches do not overlap."""
-        present = self._first_words & passage.vocabulary
         free = 0
-        for i in passage.find(present) if present else ():
+        for i in passage.find(self._first_words):
             if i < free:
                 continue
             for words, gaps, meaning in self._by_first[passage.words[i]]:

@@ -40,6 +40,7 @@ _NEW_CLAUSE = (CONJUNCTIONS - {"and", "or", "but", "yet", "so"} | {"that", "whic
     "they",
 }
 _OBJECT_OPENERS = (DETERMINERS | PRONOUNS) - {"i", "he", "she", "we", "they", "that", "which"}
+_STATES = frozenset({"company", "calm", "quiet", "safe", "warm", "clean", "hostage", "prisoner"})
 _SAYING = frozenset({"tell", "tells", "told", "telling", "ask", "asks", "asked", "call", "called"})
 _PLURAL = {"is": "are", "was": "were", "has": "have", "does": "do"}
 _PLURAL |= {"isn": "aren", "wasn": "weren", "hasn": "haven", "doesn": "don"}
@@ -107,6 +108,8 @@ def her_is_determiner(passage: Passage, i: int) -> bool:
     word, verb = _following(passage, i), passage.before(i)
     if not word:
         return _shared_noun(passage, i)
+    if word == "being":
+        return False
     if word == "own" or passage.opens_sentence(i):
         return True
     if passage.gaps[i + 1] in _OPENERS and _opens_second_object(passage, i, verb):
@@ -171,14 +174,9 @@ def _is_complement(passage: Passage, i: int, word: str, verb: str) -> bool:
         return True
     if verb in _NAMING and ("p" in kinds or passage.raw[i + 1].istitle()):
         return not takes_object and not passage.raw[i + 2].istitle() and beyond != "as"
-    if (
-        "n" not in kinds
-        and "a" not in kinds
-        and ("d" in kinds or "z" in kinds)
-        and "s" not in kinds
-    ):
-        return "e" not in kinds or verb in _COMPLEMENT or takes_object
-    state = "A" in kinds or "e" in kinds or ("a" in kinds and verb.startswith(("keep", "kept")))
+    if ("d" in kinds or "z" in kinds) and not set(kinds) & set("nas"):
+        return takes_object or verb in _COMPLEMENT or not _noun_ahead(passage, i + 1)
+    state = "A" in kinds or "e" in kinds or word in _STATES
     return state and verb in _COMPLEMENT and not _noun_ahead(passage, i + 1)
 
 

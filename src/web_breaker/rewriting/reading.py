@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from web_breaker.records import InputError, InputTypeError
 from web_breaker.rewriting import attribution, limits
@@ -20,8 +19,7 @@ from web_breaker.rewriting.syntax import names_other_person
 from web_breaker.rewriting.values import Path, as_text, map_leaves
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     """Everything that is known about one value. The tuples by attribute follow its dimensions."""
 
     value: Any
@@ -96,7 +94,9 @@ def _cast(passages: list[Passage], cues: list[Cue], subject: str | None) -> tupl
     chosen = None if subject is None else _chosen(passages, cues, subject)
     cast = find_cast(passages, cues, chosen)
     if _goes_by_they(passages, cues, cast):
-        cast = replace(cast, gender=NONBINARY)
+        cast = cast._replace(gender=NONBINARY)
+    if len(passages) == 1:
+        return cast, set()
     named = {mention.leaf for mention in cast.mentions if mention.person == cast.subject}
     skipped = set()
     for leaf, passage in enumerate(passages):

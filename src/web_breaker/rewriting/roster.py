@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from web_breaker.rewriting.name_parts import BODIES, PLACE_PREFIXES, THING_LABELS, TITLES, look_up
@@ -50,7 +51,7 @@ def _plain(name: str) -> str:
 
 
 def _tokens(name: str) -> tuple[str, ...]:
-    return tuple(map(fold, split(name)[1::2]))
+    return (fold(name),) if name.isalpha() else tuple(map(fold, split(name)[1::2]))
 
 
 Pattern = tuple[tuple[int, str, int], ...]
@@ -62,7 +63,7 @@ class Roster:
 
     def __init__(self, names: Sequence[Name], order: Sequence[int]) -> None:
         self._patterns: dict[tuple[str, ...], Pattern] = {}
-        self._addresses: dict[str, Pattern] = {}
+        self._people = [(person, names[person]) for person in order]
         for person in order:
             first, last = _tokens(names[person].first), _tokens(names[person].last)
             given, family = (person, "first", len(first)), (person, "last", len(last))
@@ -72,17 +73,27 @@ class Roster:
             for words, piece in ((first, given), (last, family)):
                 if len("".join(words)) > 1:
                     self._patterns.setdefault(words, (piece,))
-            self._index_addresses(person, _plain(names[person].first), _plain(names[person].last))
+
         self._openers = frozenset(words[0] for words in self._patterns)
 
-    def _index_addresses(self, person: int, first: str, last: str) -> None:
-        for a, b in (
-            (first, last), (first[:1], last), (first, last[:1]), (first, ""), ("", last),
-        ):  # fmt: skip
-            pieces = [(person, part, len(s)) for part, s in (("first", a), ("last", b)) if s]
-            if len(a + b) > 2:
-                self._addresses.setdefault(a + b, tuple(pieces))
-                self._addresses.setdefault(b + a, tuple(reversed(pieces)))
+    @cached_property
+    def _addresses(self) -> dict[str, Pattern]:
+        """The ways to run a name together: emilywalsh, ewalsh, walshe, emily."""
+        found: dict[str, Pattern] = {}
+        for person, name in self._people:
+            first, last = map(_plain, name)
+            for a, b in (
+                (first, last),
+                (first[:1], last),
+                (first, last[:1]),
+                (first, ""),
+                ("", last),
+            ):
+                pieces = [(person, part, len(s)) for part, s in (("first", a), ("last", b)) if s]
+                if len(a + b) > 2:
+                    found.setdefault(a + b, tuple(pieces))
+                    found.setdefault(b + a, tuple(reversed(pieces)))
+        return found
 
     def mentions(self, passage: Passage, leaf: int) -> list[Mention]:
         """Every place where a listed name is written, e-mail addresses included."""
@@ -90,10 +101,11 @@ class Roster:
         words = passage.words
         if not passage.text.isascii():
             words = [fold(word) for word in words]
-        elif self._openers.isdisjoint(passage.vocabulary):
-            return found
+            starts = [i for i, word in enumerate(words) if word in self._openers]
+        else:
+            starts = passage.find(self._openers)
         free = 0
-        for i in [i for i, word in enumerate(words) if word in self._openers]:
+        for i in starts:
             pattern = self._longest(passage, words, i) if i >= free else None
             for person, part, length in pattern or ():
                 start, end = passage.start(i), passage.end(i + length - 1)

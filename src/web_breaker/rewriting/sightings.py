@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from functools import cache
+from itertools import compress, count
+from operator import ne
 
 from web_breaker.rewriting import gender, syntax
 from web_breaker.rewriting.name_fields import PEOPLE_LABELS, name_in_field
@@ -13,6 +15,7 @@ from web_breaker.rewriting.name_parts import (
     PLACE_PREFIXES,
     PRODUCTS,
     RARE,
+    SHORT_NAMES,
     SUFFIXES,
     THING_LABELS,
     TITLES,
@@ -35,7 +38,7 @@ _GREETINGS = word_class("greetings")
 _PERSON_VERBS = word_class("person verbs")
 _DONE_TO_PEOPLE = word_class("verbs done to people")
 _NEVER_ALONE = word_class("never alone")
-_SHORT_NAMES = frozenset({"may", "my", "an", "so", "do", "he"})
+
 _INTRODUCTIONS = (("name", "is"), ("i", "am"), ("i", "m"))
 _LOOKING = frozenset({"look", "looks", "looked", "looking", "smiled", "shouted", "angry"})
 _HEADER_END = re.compile(r"[*_\]) \t]{0,20}(?:$|\r?\n|[|,–—•-])")
@@ -64,7 +67,7 @@ def sightings(passage: Passage) -> list[Sighting]:
             continue
         label = passage.label(i)
         seen = name_in_field(passage, i, label) if label else None
-        if seen is None and (words[i] not in FUNCTION_WORDS or _may_open_name(passage, i)):
+        if seen is None and _may_open_name(passage, i):
             units = run(passage, i)
             if raw[i] == words[i]:
                 seen = _in_lower_case(passage, units)
@@ -79,24 +82,28 @@ def sightings(passage: Passage) -> list[Sighting]:
 def _candidates(passage: Passage) -> list[int]:
     """Where a name could start: at a capital, a first name in lower case, or a field's value."""
     raw, words = passage.raw, passage.words
-    starts = [i for i, word in enumerate(words) if word != raw[i] and word]
-    lower = _plain_first_names() & passage.vocabulary
-    more = [i for i in passage.find(lower) if raw[i] in lower] if not lower.isdisjoint(raw) else []
+    starts = [i for i in compress(count(), map(ne, raw, words)) if words[i]]
+    names = _plain_first_names() & passage.vocabulary
+    lower = names.intersection(raw) if names else names
+    more = [i for i in passage.find(lower) if raw[i] in lower]
     if "name" in passage.vocabulary:
-        more += [i + 1 for i in passage.find(("name",)) if raw[i + 1].islower() and words[i + 1]]
+        more += [i + 1 for i in passage.find({"name"}) if raw[i + 1].islower() and words[i + 1]]
     if words[0] and passage.key:
         more.append(0)
     return sorted({*starts, *more}) if more else starts
 
 
 def _may_open_name(passage: Passage, i: int) -> bool:
-    """Whether a function word could be a first name or an initial: "May Chen", "A. Walsh"."""
-    if not passage.raw[i + 1][:1].isupper():
-        return False
-    if len(passage.raw[i]) == 1:
-        return passage.gaps[i + 1] == ". "
+    """Rules out most words that have a capital only because they open a sentence."""
+    word, followed = passage.words[i], passage.raw[i + 1][:1].isupper()
+    if word not in FUNCTION_WORDS:
+        if followed or passage.gaps[i + 1] != " " or not word.isascii():
+            return True
+        return look_up(word).given >= RARE or not look_up(word).ordinary
+    if not followed or len(word) == 1:
+        return followed and passage.gaps[i + 1] == ". "
     following = look_up(passage.words[i + 1])
-    return passage.words[i] in _SHORT_NAMES and following.family > following.given
+    return word in SHORT_NAMES and following.family > following.given
 
 
 def _in_lower_case(passage: Passage, units: list[Unit]) -> Sighting | None:
@@ -107,17 +114,20 @@ def _in_lower_case(passage: Passage, units: list[Unit]) -> Sighting | None:
         return None
     if flags(units[0].key) and (given.given < COMMON or units[1].key in FUNCTION_WORDS):
         return None
+    acts = _acts_as_person(passage, units[0].first, units[1].last)
     if family.ordinary:
-        fits = family.family >= COMMON and given.given >= KNOWN and "V" not in flags(units[1].key)
-        fits = fits and units[1].key not in FUNCTION_WORDS
+        surname = family.family >= COMMON and units[1].key not in FUNCTION_WORDS
+        fits = surname and (acts or given.given >= VERY_COMMON) and "d" not in flags(units[1].key)
     else:
-        fits = family.family >= KNOWN or _acts_as_person(passage, units[0].first, units[1].last)
+        fits = family.family >= KNOWN or acts
     return Sighting(units[0], (), units[1]) if fits else None
 
 
 def _in_run(passage: Passage, units: list[Unit]) -> Sighting | None:
     """The name in a run of capitalised words, past openers such as "Applicant" and "Dear"."""
-    for at, unit in enumerate(units):
+    # Whatever stands before a title describes it: "Baptist Pastor Stephen Jones".
+    start = int(len(units) > 2 and units[1].key in TITLES and not look_up(units[0].key).given)
+    for at, unit in enumerate(units[start:], start):
         word = look_up(unit.key)
         if unit.key in TITLES:
             seen = _after_title(passage, unit, units[at + 1 :])
@@ -179,7 +189,11 @@ def _untitled(passage: Passage, units: list[Unit], *, inside: bool) -> Sighting 
         return assemble(units[:length]) if _is_full_name(passage, units[:length]) else None
     if len(units) > 1:
         return None
-    seen = inverted(passage, units, "")
+    seen = (
+        None
+        if _STATE_CODE.match(passage.text, passage.end(start))
+        else inverted(passage, units, "")
+    )
     if seen is not None and _is_inversion(passage, seen):
         return seen
     return Sighting(units[0], (), None) if _is_first_name(passage, units[0], inside) else None

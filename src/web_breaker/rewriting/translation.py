@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -187,7 +187,7 @@ class Translation:
         if source is None:
             source = next((cue.group for cue in cues if cue.role is Role.PRONOUN), None)
         real: Cast = self.source.reading.cast
-        cast = replace(real, mentions=tuple(mentions), gender=source)
+        cast = real._replace(mentions=tuple(mentions), gender=source)
         cues = attribution.gender_of_subject(cues, [passage], cast)
         return [(self._with_real_title(cue, target), target) for cue in cues]
 
