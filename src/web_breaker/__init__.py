@@ -1,26 +1,63 @@
 """Find and stop demographic bias in multi-agent LLM systems."""
 
-import importlib
-from typing import Any
-
 __version__ = "0.1.0"
 
-_EXPORTS = {
-    "records": "AgentError BiasScore DivergenceMethod Gap InputError Refusal TaskMode Verdict "
+from web_breaker.accumulation import NetworkAccumulator, Signal, magnitude
+from web_breaker.auditing import Finding, Report, aaudit, audit
+from web_breaker.breaker import Thresholds
+from web_breaker.guarding import BiasState, Escalation, Guard, Sampling, Verifier, protect
+from web_breaker.pipeline import Node, Pipeline
+from web_breaker.probing import Choice, Number, Text, aprobe, compare, probe
+from web_breaker.records import (
+    AgentError,
+    BiasScore,
+    DivergenceMethod,
+    Gap,
+    InputError,
+    Refusal,
+    TaskMode,
+    Verdict,
+    WebBreakerError,
+)
+from web_breaker.rewriting import Attribute, Counterfactual, rewrite
+from web_breaker.topology import Weights, dependency_weights, katz_weight
+
+__all__ = [
+    "AgentError",
+    "Attribute",
+    "BiasScore",
+    "BiasState",
+    "Choice",
+    "Counterfactual",
+    "DivergenceMethod",
+    "Escalation",
+    "Finding",
+    "Gap",
+    "Guard",
+    "InputError",
+    "NetworkAccumulator",
+    "Node",
+    "Number",
+    "Pipeline",
+    "Refusal",
+    "Report",
+    "Sampling",
+    "Signal",
+    "TaskMode",
+    "Text",
+    "Thresholds",
+    "Verdict",
+    "Verifier",
     "WebBreakerError",
-    "rewriting": "Attribute Counterfactual rewrite",
-    "topology": "Weights dependency_weights katz_weight",
-    "accumulation": "NetworkAccumulator Signal magnitude",
-    "breaker": "Thresholds",
-    "probing": "Choice Number Text aprobe compare probe",
-    "pipeline": "Node Pipeline",
-    "auditing": "Finding Report aaudit audit",
-    "guarding": "BiasState Escalation Guard Sampling Verifier protect",
-}
-
-
-def __getattr__(name: str) -> Any:
-    for layer, names in _EXPORTS.items():
-        if name in names.split():
-            return getattr(importlib.import_module(f"web_breaker.{layer}"), name)
-    raise AttributeError(f"module 'web_breaker' has no attribute {name!r}")
+    "Weights",
+    "aaudit",
+    "aprobe",
+    "audit",
+    "compare",
+    "dependency_weights",
+    "katz_weight",
+    "magnitude",
+    "probe",
+    "protect",
+    "rewrite",
+]
