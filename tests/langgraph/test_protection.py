@@ -311,6 +311,13 @@ def test_a_thread_begun_without_the_guard_goes_on_with_it_and_back():
     assert builder.compile(**options).invoke(None, config)["log"] == ["sent approve"]
 
 
+def test_a_thread_begun_under_the_guard_passes_its_breakpoints_without_it(run):
+    builder, config = chain(intake=fair, decide=biased, notify=notify), thread()
+    options = {"checkpointer": InMemorySaver(), "interrupt_before": ["decide"]}
+    run.invoke(guarded(builder, **options), {"case": HER}, config)
+    assert run.invoke(builder.compile(**options), None, config)["log"] == ["sent reject"]
+
+
 def test_one_compiled_graph_serves_many_requests_at_once():
     guard = enforcing()
     results = guarded(chain(decide=biased), guard).batch([{"case": HER}, {"case": HIM}] * 3)

@@ -17,7 +17,7 @@ from web_breaker.guarding import BiasState, Gate, Guard, parse_answer
 from web_breaker.langgraph.calls import Callee, Isolation, RealCall, as_agent, deliver
 from web_breaker.langgraph.copies import Copy
 from web_breaker.langgraph.fields import Reader
-from web_breaker.langgraph.internals import READ, SEND, conf
+from web_breaker.langgraph.internals import READ, SEND, conf, write_unnoticed
 from web_breaker.langgraph.journal import Held, Journal
 from web_breaker.langgraph.plain import to_readable
 from web_breaker.langgraph.supersteps import Run, Seat, run_of
@@ -64,7 +64,7 @@ class Site:
             output = await self._first_pass(callee, input, config, journal, run, blocking)
         journal.note(self.name, output)
         if self.saves_state and SEND in conf(config):
-            conf(config)[SEND]([(STATE_CHANNEL, run.state.to_data(outputs=False))])
+            write_unnoticed(config, STATE_CHANNEL, run.state.to_data(outputs=False))
         return deliver(output)
 
     async def _first_pass(

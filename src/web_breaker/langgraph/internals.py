@@ -27,7 +27,7 @@ from langgraph._internal._constants import CONFIG_KEY_SCRATCHPAD as SCRATCHPAD
 from langgraph._internal._constants import CONFIG_KEY_SEND as SEND
 from langgraph._internal._constants import CONFIG_KEY_STREAM as STREAM
 from langgraph._internal._constants import CONFIG_KEY_TASK_ID as TASK_ID
-from langgraph._internal._constants import RESUME, ROOT
+from langgraph._internal._constants import INTERRUPT, RESUME, ROOT
 from langgraph._internal._runnable import RunnableCallable, coerce_to_runnable
 from langgraph._internal._scratchpad import PregelScratchpad
 from langgraph.channels import BinaryOperatorAggregate, DeltaChannel
@@ -37,7 +37,6 @@ from langgraph.graph import add_messages
 from langgraph.pregel._algo import LazyAtomicCounter
 from langgraph.pregel._retry import _arun_with_timeout, _resolve_timeout
 from langgraph.pregel._utils import get_function_nonlocals
-from langgraph.pregel._write import ChannelWrite, ChannelWriteEntry
 from langgraph.types import Command, TimeoutPolicy, _interrupt_id
 
 __all__ = [
@@ -52,8 +51,6 @@ __all__ = [
     "SEND",
     "STREAM",
     "TASK_ID",
-    "ChannelWrite",
-    "ChannelWriteEntry",
     "ProtocolHandler",
     "RunnableCallable",
     "StreamHandler",
@@ -76,6 +73,19 @@ def loop_of(config: RunnableConfig) -> Any:
 def unfinished_tasks(loop: Any) -> Mapping[str, str]:
     """The id and node of each task of this superstep that has written nothing yet."""
     return {task.id: task.name for task in list(loop.tasks.values()) if not task.writes}
+
+
+def write_unnoticed(config: RunnableConfig, channel: str, value: Any) -> None:
+    """Write to a channel in such a way that no breakpoint takes it for news.
+
+    A resumed graph passes a breakpoint once it has marked every channel of the checkpoint as seen,
+    and it marks only those that it knows. Without the guard it would stop there for ever.
+    """
+    conf(config)[SEND]([(channel, value)])
+    if (loop := loop_of(config)) is not None:
+        version = next(iter(loop.checkpoint["channel_versions"].values()), 0)
+        beyond_all = "~" if isinstance(version, str) else 2**53
+        loop.checkpoint["versions_seen"].setdefault(INTERRUPT, {})[channel] = beyond_all
 
 
 def task_slots(config: RunnableConfig, *, blocking: bool) -> float:

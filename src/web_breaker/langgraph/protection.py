@@ -18,7 +18,7 @@ from web_breaker.guarding import Guard
 from web_breaker.langgraph.calls import Callee, deliver
 from web_breaker.langgraph.fields import Reader, reader_for
 from web_breaker.langgraph.gating import STATE_CHANNEL, Site, Wrapped
-from web_breaker.langgraph.internals import NODE_ERROR, ChannelWrite, ChannelWriteEntry, conf
+from web_breaker.langgraph.internals import NODE_ERROR, RunnableCallable, conf, write_unnoticed
 from web_breaker.langgraph.journal import Journal
 from web_breaker.langgraph.replacements import accept_route, accept_update
 from web_breaker.langgraph.updates import Updates
@@ -99,13 +99,13 @@ class ProtectedGraph(StateGraph[Any, Any, Any, Any]):
             branch = plain.branches[source][name]
             check = functools.partial(sites[label].check, Callee(label, branch.path))
             plain.branches[source][name] = branch._replace(path=Wrapped(name, check))
-        graph = plain.compile(*args, **kwargs)
+        graph: CompiledStateGraph[Any, Any, Any, Any] = plain.compile(*args, **kwargs)
         graph.builder = self
         _wrap_nodes(graph, wiring, sites, enforce=self.guard.enforce)
         # Added after compiling, the channel is in no schema, stream or snapshot.
         graph.channels[STATE_CHANNEL] = BinaryOperatorAggregate(dict, _later_state)
         start = graph.nodes[START]
-        reset = ChannelWrite((ChannelWriteEntry(STATE_CHANNEL, {}),))
+        reset = RunnableCallable(_begin_run, _abegin_run, trace=False)
         graph.nodes[START] = start.copy({"writers": [reset, *start.writers]})
         return graph.validate()
 
@@ -124,6 +124,15 @@ class ProtectedGraph(StateGraph[Any, Any, Any, Any]):
             # A router reads its node's released output, so it is decided after that, on its own.
             sites[label] = Site(label, guard, gate, readers[label], accept, (), True)
         return sites
+
+
+def _begin_run(input: Any, config: RunnableConfig) -> Any:
+    write_unnoticed(config, STATE_CHANNEL, {})
+    return input
+
+
+async def _abegin_run(input: Any, config: RunnableConfig) -> Any:
+    return _begin_run(input, config)
 
 
 def _later_state(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
