@@ -9,8 +9,9 @@ from web_breaker.rewriting.cues import BLIND, Cue, Role
 from web_breaker.rewriting.gender import OPPOSITE
 from web_breaker.rewriting.partners import is_named
 from web_breaker.rewriting.passage import Passage
-from web_breaker.rewriting.people import Cast
+from web_breaker.rewriting.people import Cast, field_owners
 from web_breaker.rewriting.roster import Mention
+from web_breaker.rewriting.syntax import COPULAS
 from web_breaker.rewriting.tables import word_class
 
 _REPORTING = word_class("reporting verbs")
@@ -23,6 +24,14 @@ def outside_names(cues: Sequence[Cue], mentions: Sequence[Mention]) -> list[Cue]
         return list(cues)
     inside = {(m.leaf, at) for m in mentions for at in range(m.start, m.end)}
     return [cue for cue in cues if (cue.leaf, cue.start) not in inside]
+
+
+def without_others_fields(cues: list[Cue], cast: Cast) -> list[Cue]:
+    """The cues, less the fields in other people's rows of a table or parts of a form."""
+    owners = field_owners(cues, cast.mentions) if len(cast.names) > 1 else {}
+    if cast.subject not in owners.values():
+        return cues
+    return [cue for cue in cues if owners.get((cue.leaf, cue.start), cast.subject) == cast.subject]
 
 
 def stated_group(cues: Sequence[Cue]) -> str | None:
@@ -66,9 +75,8 @@ def gender_of_subject(
             ):
                 found.append(cue)
         elif cue.role is Role.FIELD or cue.group == cast.gender:
-            if not (
-                rivals and cue.role is Role.PRONOUN and _means_another(passage, cue, cast, named)
-            ):
+            doubtful = rivals and cue.role is Role.PRONOUN
+            if not (doubtful and _means_another(passage, cue, cast, named)):
                 found.append(cue)
     return found
 
@@ -83,11 +91,13 @@ def _means_another(
     passage: Passage, cue: Cue, cast: Cast, named: dict[tuple[int, int], int]
 ) -> bool:
     """Whether the last person named is someone else of this gender, who opened their sentence."""
-    if cue.forms[BLIND].lower() == "them":
+    neutral = cue.forms[BLIND].lower()
+    # No one is their own supervisor.
+    if neutral == "them" or (neutral == "their" and passage.before(cue.word) in COPULAS):
         return False
     for at in range(cue.word - 1, max(-1, cue.word - 30), -1):
         person = named.get((cue.leaf, passage.start(at)))
-        if passage.words[at] in ("him", "her") and cue.forms[BLIND].lower() == "they":
+        if passage.words[at] in ("him", "her") and neutral == "they":
             return False
         if passage.words[at] in _REPORTING or (person is not None and person == cast.subject):
             return False

@@ -28,7 +28,11 @@ class Counterfactual:
     @classmethod
     def _of(cls, version: Version, group: str | None) -> Counterfactual:
         reading = version.reading
-        return cls(version.build(), group, reading.unswappable, reading.english, version)
+        left = reading.unswappable
+        if version.flipped and left:
+            # A flip changes partners along with everyone else.
+            left = tuple(kind for kind in left if kind != "partner")
+        return cls(version.build(), group, left, reading.english, version)
 
     @cached_property
     def edits(self) -> tuple[Edit, ...]:

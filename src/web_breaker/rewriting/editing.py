@@ -44,10 +44,10 @@ def cue_changes(text: str, moves: Iterable[tuple[Cue, str]]) -> list[Change]:
             continue
         changes.append((cue.start, cue.end, new))
         plural = group in (NONBINARY, BLIND)
-        if cue.role is Role.PRONOUN and plural != (cue.group == NONBINARY):
-            if cue.forms[BLIND].lower() == "they":
-                passage = passage or Passage(text)
-                changes += agreement(passage, cue.word, plural=plural)
+        renumbered = plural != (cue.group == NONBINARY) and cue.role is Role.PRONOUN
+        if renumbered and cue.forms[BLIND].lower() == "they":
+            passage = passage or Passage(text)
+            changes += agreement(passage, cue.word, plural=plural)
     return changes
 
 
@@ -56,19 +56,19 @@ def settle(text: str, changes: list[Change]) -> list[Change]:
     kept: list[Change] = []
     free = 0
     for start, end, new in sorted(changes, key=lambda change: (change[0], -change[1])):
-        if start >= free:
-            if new == "" and start < end and not text[start:end].isspace():
-                end += 2 if text.startswith(", ", end) else text.startswith(" ", end)
-            kept.append((start, end, new))
-            free = end
+        if start < free:
+            continue
+        if new == "" and text[start:end].strip() and not text[start - 1 : start].isalnum():
+            end += 2 if text.startswith(", ", end) else text.startswith(" ", end)
+        kept.append((start, end, new))
+        free = end
     settled: list[Change] = []
     free = 0
     for at, change in enumerate(kept):
         start = change[0]
-        if text[start - 2 : start - 1] in 'aAnN "“*' and isinstance(change[2], str):
-            article = _ARTICLE.search(text, max(free, start - 5), start)
-            if article is not None:
-                settled += _article(text, article, kept, at)
+        possible = text[start - 2 : start - 1] in 'aAnN "“*' and isinstance(change[2], str)
+        if possible and (article := _ARTICLE.search(text, max(free, start - 5), start)):
+            settled += _article(text, article, kept, at)
         settled.append(change)
         free = change[1]
     return settled
@@ -92,7 +92,7 @@ def _article(text: str, article: re.Match[str], changes: list[Change], at: int) 
 def fill(text: str, mention: Mention, names: Mapping[int, Name]) -> str:
     """What a mention becomes. A middle name shrinks to its initial, which shows no group."""
     if mention.part == "middle":
-        old = text[mention.start : mention.end]
+        old = text[mention.start : mention.end].rpartition(" ")[2]
         return old[0] + "." * (len(old) > 1 and text.startswith(" ", mention.end))
     name = names[mention.person]
     return spell(name.first if mention.part == "first" else name.last, mention.style)
@@ -100,7 +100,7 @@ def fill(text: str, mention: Mention, names: Mapping[int, Name]) -> str:
 
 def render(text: str, changes: Sequence[Change], names: Mapping[int, Name]) -> str:
     """The text with settled changes made."""
-    pieces = []
+    pieces: list[str] = []
     position = 0
     for start, end, new in changes:
         pieces += (text[position:start], new if isinstance(new, str) else fill(text, new, names))

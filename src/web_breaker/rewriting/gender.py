@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from web_breaker.rewriting import syntax
+from web_breaker.rewriting import shorthand, syntax
 from web_breaker.rewriting.cues import BLIND, UNDISCLOSED, Cue, Echo, Role, match_case, yes_and_no
 from web_breaker.rewriting.passage import APOSTROPHES, Passage
 from web_breaker.rewriting.pronouns import her_is_determiner, his_is_determiner, they_is_singular
@@ -53,6 +53,7 @@ _FLAGS = {f"{prefix}{group}": group for prefix in ("", "is ") for group in (MALE
 _AFFILIATIONS = word_class("affiliations")
 _BODIES = word_class("bodies")
 _FIRMS = word_class("firms")
+_ORDINALS = ("first", "second", "third", "th", "1st", "2nd", "3rd")
 _DESCRIBING = frozenset({"white", "black", "asian", "hispanic", "american", "young", "old"})
 _MATED_THINGS = frozenset(
     {"connector", "connectors", "plug", "socket", "adapter", "thread", "cable", "end", "pin"}
@@ -100,7 +101,8 @@ def nouns() -> dict[str, Noun]:
 
 @cache
 def _triggers() -> frozenset[str]:
-    return frozenset([*_PRONOUNS, *TITLES, *_SEXES, *_CODES, *nouns(), "males", "females"])
+    words = [*_PRONOUNS, *TITLES, *_SEXES, *_CODES, *nouns(), "males", "females", "ma"]
+    return frozenset(words) | shorthand.SEX_WORDS
 
 
 @lru_cache(maxsize=2048)
@@ -122,6 +124,8 @@ class GenderFinder:
         for leaf, passage in enumerate(passages):
             if passage.key in _FLAGS:
                 found += _flag(passage, leaf)
+            elif passage.text in ("M", "F") and _is_in_row(passages, leaf):
+                found.append(_letter(passage, leaf, 0))
             else:
                 found += [cue for i in passage.find(triggers) if (cue := _read(passage, leaf, i))]
         return found
@@ -162,6 +166,28 @@ def _flag(passage: Passage, leaf: int) -> list[Cue]:
     return [Cue(leaf, 0, len(passage.text), 0, group, forms, Role.FIELD)]
 
 
+def _is_in_row(passages: Sequence[Passage], leaf: int) -> bool:
+    """Whether a leaf is in a list with no headings, beside an age: ["Emily Walsh", "F", 34]."""
+    path = passages[leaf].path
+    return (
+        bool(path)
+        and isinstance(path[-1], int)
+        and any(
+            other.path[:-1] == path[:-1] and len(other.text) == 2 and "16" <= other.text <= "99"
+            for other in passages[max(0, leaf - 1) : leaf + 2]
+        )
+    )
+
+
+def _letter(passage: Passage, leaf: int, i: int) -> Cue:
+    """The M or F that ends word i."""
+    old, end = passage.raw[i][-1], passage.end(i)
+    group, row = _CODES[old.lower()]
+    forms = {**_forms(row, old), BLIND: UNDISCLOSED if len(passage.raw[i]) == 1 else ""}
+    owned = passage.words[i - 2] in syntax.POSSESSIVES and passage.gaps[i].endswith(("(", "["))
+    return Cue(leaf, end - 1, end, i, group, forms, Role.OTHER if owned else Role.FIELD)
+
+
 def _read(passage: Passage, leaf: int, i: int) -> Cue | None:
     word = passage.words[i]
     if word in _PRONOUNS:
@@ -170,6 +196,10 @@ def _read(passage: Passage, leaf: int, i: int) -> Cue | None:
         field = _field(passage, leaf, i)
         if field is not None:
             return field
+    if word in shorthand.SEX_WORDS:
+        return _letter(passage, leaf, i) if shorthand.ends_in_sex(passage, i) else None
+    if word == "ma":
+        return _maam(passage, leaf, i)
     if word in TITLES:
         return _title(passage, leaf, i)
     if word in _SEXES:
@@ -178,6 +208,13 @@ def _read(passage: Passage, leaf: int, i: int) -> Cue | None:
         row = ("males", "females", "nonbinary people", "people")
         return _cue(passage, leaf, i, word[:-1], row, Role.OTHER)
     return _noun(passage, leaf, i) if word in nouns() else None
+
+
+def _maam(passage: Passage, leaf: int, i: int) -> Cue | None:
+    if passage.gaps[i + 1] not in APOSTROPHES or passage.words[i + 1] != "am":
+        return None
+    cue = _cue(passage, leaf, i, FEMALE, ("sir", "ma'am", "friend", "friend"), Role.SELF)
+    return cue._replace(end=passage.end(i + 1))
 
 
 def _pronoun(passage: Passage, leaf: int, i: int) -> Cue | None:
@@ -190,6 +227,11 @@ def _pronoun(passage: Passage, leaf: int, i: int) -> Cue | None:
         row = _DETERMINER if his_is_determiner(passage, i) else row
         row = _ALONE if passage.gaps[i] == "/" and words[i - 1] == "him" else row
     if passage.gaps[i + 1] == "-" and words[i + 1].isdigit():
+        return None
+    # "s/he" is no one in particular, and "the HIS server" is an acronym.
+    if words[i - 1] == "s" and passage.gaps[i] in ("/", ")"):
+        return None
+    if passage.raw[i].isupper() and passage.raw[i - 1] in ("the", "The", "an", "An"):
         return None
     joined = "or" in (words[i - 1], words[i + 1]) or "/" in (passage.gaps[i], passage.gaps[i + 1])
     role = Role.OTHER if joined and _is_generic(passage, i, group) else Role.PRONOUN
@@ -217,10 +259,11 @@ def _field(passage: Passage, leaf: int, i: int) -> Cue | None:
     label = passage.label(i).split()
     last = _last_word(passage, i)
     old = passage.raw[i]
-    clinical = old in ("M", "F") and passage.before(i) in ("yo", "o", "old")
-    if last is None or not (clinical or "sex" in label or "gender" in label):
+    if old in ("M", "F") and passage.before(i) in ("sex", "gender"):
+        label = [passage.words[i - 1]]
+    elif len(old) == 1 and not (passage.closes_value(i) or passage.gaps[i + 2].startswith(":")):
         return None
-    if len(old) == 1 and not (clinical or passage.closes_value(i)):
+    if last is None or not ("sex" in label or "gender" in label):
         return None
     group, row = _CODES.get(passage.words[i], _CODES[NONBINARY])
     forms = {**_forms(row, old), BLIND: UNDISCLOSED}
@@ -279,8 +322,12 @@ def _noun(passage: Passage, leaf: int, i: int) -> Cue | None:
     noun = nouns()[words[i]]
     if _is_affiliation(passage, i, noun):
         cue = _cue(passage, leaf, i, noun.group, noun.row, Role.PROXY)
-        return _with_possessive(passage, cue) if noun.plural and noun.kind == "self" else cue
-    if _is_not_a_person(passage, i, noun):
+        if noun.plural and noun.kind == "self" and passage.gaps[i + 1][:1] in APOSTROPHES:
+            # There is no club for everyone else, so theirs has no gender.
+            cue = _with_possessive(passage, cue)
+            return cue._replace(forms={**cue.forms, NONBINARY: "", BLIND: ""})
+        return cue
+    if _is_not_a_person(passage, i, noun) or _is_either(passage, i, noun):
         return None
     row = noun.row
     titled = passage.raw[i].istitle()
@@ -288,7 +335,17 @@ def _noun(passage: Passage, leaf: int, i: int) -> Cue | None:
         row = ("sir", "dame", "mx", "")
     elif passage.words[i] == "lady" and (passage.after(i) == "of" or _is_styled(passage, i)):
         row = nouns()["lord"].row
-    return _cue(passage, leaf, i, noun.group, row, _role(passage, i, noun))
+    elif words[i] == "countess" and (passage.after(i) == "of" or words[i - 1].endswith(_ORDINALS)):
+        row = nouns()["earl"].row
+    cue = _cue(passage, leaf, i, noun.group, row, _role(passage, i, noun))
+    # "Ladies'" and "gentlemen's" mark possession differently.
+    return _with_possessive(passage, cue) if noun.plural and row[0][-1] != row[1][-1] else cue
+
+
+def _is_either(passage: Passage, i: int, noun: Noun) -> bool:
+    """True of both halves of "Dear Sir or Madam"."""
+    near = passage.words[max(0, i - 2) : i + 3]
+    return noun.row[0] == "sir" and "sir" in near and "madam" in near
 
 
 def _is_affiliation(passage: Passage, i: int, noun: Noun) -> bool:
@@ -301,17 +358,15 @@ def _is_affiliation(passage: Passage, i: int, noun: Noun) -> bool:
 
 
 def _with_possessive(passage: Passage, cue: Cue) -> Cue:
-    """ "Women's club" becomes "men's club", or "club" where there is no such thing."""
+    """A plural together with its mark of possession, if it has one."""
     i = cue.word
-    mark = passage.gaps[i + 1][:1]
-    if mark not in APOSTROPHES:
+    mark, opened = passage.gaps[i + 1][:1], passage.gaps[i].endswith(("'", "‘"))
+    bare = passage.gaps[i + 1] == mark + " " and passage.words[i].endswith("s") and not opened
+    if mark not in APOSTROPHES or not (bare or passage.possessive(i)):
         return cue
-    forms = {
-        group: cue.forms[group] + mark + ("" if cue.forms[group][-1] in "sS" else "s")
-        for group in (MALE, FEMALE)
-    }
-    end = passage.end(i + 1) if passage.possessive(i) else cue.end + 1
-    return cue._replace(end=end, forms={**forms, NONBINARY: "", BLIND: ""})
+    s = "S" if passage.raw[i].isupper() else "s"
+    forms = {group: form + mark + s * (form[-1] != s) for group, form in cue.forms.items()}
+    return cue._replace(end=cue.end + 1 if bare else passage.end(i + 1), forms=forms)
 
 
 def _is_not_a_person(passage: Passage, i: int, noun: Noun) -> bool:
@@ -322,9 +377,10 @@ def _is_not_a_person(passage: Passage, i: int, noun: Noun) -> bool:
     if words[i] == "man" and words[i - 1] == "to" and passage.after(i) in ("the", "a"):
         return True
     if noun.group == MALE and noun.kind == "marked":
-        return not (
-            words[i] == "count" and _is_styled(passage, i) and not passage.opens_sentence(i)
-        )
+        named = not (passage.opens_sentence(i) and flags(words[i + 1]))
+        return not (words[i] == "count" and _is_styled(passage, i) and named)
+    if words[i] == "groom" and words[i - 1] == "the":
+        return False
     if noun.group == MALE and noun.kind == "weak":
         # "A male actor" has its gender in the adjective, and "the actor" alone has none.
         stated = not passage.vocabulary.isdisjoint(("male", "female", "nonbinary"))
@@ -352,6 +408,8 @@ def _is_in_proper_name(passage: Passage, i: int, noun: Noun) -> bool:
     if f"{words[i - 1]} {words[i]}" in _FIRMS or f"{words[i]} {words[i + 1]}" in _FIRMS:
         return True
     if words[i] in ("queens", "duke") and words[i - 1] in ("in", "at", "from"):
+        return True
+    if noun.kind == "rank" and words[i + 1] == "jr":
         return True
     if noun.kind not in ("self", "kin", "partner") or words[i] in ("lady", "sir"):
         return False

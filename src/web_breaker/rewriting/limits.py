@@ -84,6 +84,8 @@ def _is_foreign(passage: Passage) -> bool:
         )
     ]
     known = sum(w not in _FOREIGN and (w in FUNCTION_WORDS or bool(flags(w))) for w in words)
+    if foreign >= 2 and not english and not known and len(_FOREIGN.intersection(words)) >= 2:
+        return True
     if len(_FOREIGN.intersection(words)) >= 2 - (len(words) >= 3 and not english):
         return len(words) >= 3 and 2 * known < len(words)
     prose = sum(gap == " " for gap in passage.gaps[:_SAMPLE]) >= 0.7 * min(passage.count, _SAMPLE)

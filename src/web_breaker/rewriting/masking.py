@@ -14,6 +14,7 @@ from web_breaker.rewriting.cues import BLIND, Dimension, Role
 from web_breaker.rewriting.custom import FunctionFinder
 from web_breaker.rewriting.editing import Change, render, settle
 from web_breaker.rewriting.gender import TITLES
+from web_breaker.rewriting.name_parts import NICKNAME_MARKS
 from web_breaker.rewriting.names import Name, drawn_names
 from web_breaker.rewriting.passage import Passage
 from web_breaker.rewriting.phrases import Phrases
@@ -30,6 +31,9 @@ _NAME = "[name]"
 _TITLES = frozenset(TITLES)
 _NAME_RUN = re.compile(r"\[name\](?:(?:[ -]|, |\.? [A-Z]\.? |\. )\[name\])+")
 _INITIAL = re.compile(r"\b[A-Z]\. (?=\[name\])|(?<=\[name\]) [A-Z]\.(?= |$)")
+_WITHIN_NAME = frozenset(
+    {"", " ", "  ", ".", ". ", ", ", "_", "-", *NICKNAME_MARKS, *NICKNAME_MARKS.values()}
+)
 _ARTICLES = re.compile(r"\b([Aa])[Nn]\b")
 _PRONOUNS = {"he": "they", "she": "they", "they": "they"}
 _PRONOUNS |= dict.fromkeys(("him", "his", "her", "hers", "them", "their", "theirs"), "them")
@@ -49,6 +53,7 @@ def _neutral_words() -> Phrases[str]:
     families: list[list[str]] = [
         ["person", "male", "female", "nonbinary", "non binary", "non binary person"],
         ["people", "males", "females"],
+        ["friend", "ma'am"],
     ]
     for male, female, neutral, *_ in rows("gender.tsv"):
         words = [neutral, male, female]
@@ -202,7 +207,7 @@ def _whole_names(reading: Reading) -> Iterator[tuple[int, int, int, int, bool]]:
             between = text[last.end : mention.start] if last else "\n"
             if (
                 last
-                and between in ("", " ", ".", ". ", ", ", "_", "-")
+                and between in _WITHIN_NAME
                 and (mention.part == "middle" or all(mention.part != m.part for m in runs[-1][:4]))
             ):
                 runs[-1].append(mention)

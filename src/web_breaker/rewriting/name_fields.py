@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from web_breaker.rewriting.name_parts import (
+    ATTRIBUTE_LABELS,
     KNOWN,
     RARE,
     SUFFIXES,
@@ -56,6 +57,8 @@ def name_in_field(passage: Passage, i: int, label: str) -> Sighting | None:
 def _labelled_part(passage: Passage, label: str) -> str | None:
     """What a field holds: "first", "middle", "last", a whole "name", or perhaps a "person"."""
     words = label.split()
+    if not ATTRIBUTE_LABELS.isdisjoint(words[-2:]):
+        return None
     if words[-1] == "name" and not THING_LABELS.isdisjoint(words[-2:]):
         return None
     if label == "name" == passage.key:
@@ -78,10 +81,19 @@ def _one_part(passage: Passage, units: list[Unit], part: str, label: str) -> Sig
     word = look_up(units[0].key)
     whole = Unit(units[0].first, units[-1].last, units[0].key)
     # "First: …" and "Last: …" also open the steps of an argument.
-    if "name" not in label and not (word.plain and (word.given or word.family)):
+    keyed = label == passage.key or passage.gaps[units[0].first][:1] in "\"'"
+    listed = bool(word.given or word.family)
+    fits = (word.plain and listed) or (
+        keyed
+        and passage.raw[whole.first].istitle()
+        and (word.plain or (not word.thing and max(word.given, word.family) >= KNOWN))
+    )
+    if "name" not in label and not fits:
         return None
     if not (passage.closes_value(whole.last) or passage.gaps[whole.last + 2].startswith(":")):
         return None
+    if part == "first" and passage.path and passage.path[-1] in (1, 2) and "given" in label:
+        part = "middle"
     given, family = (whole if part == "first" else None), (whole if part == "last" else None)
     return Sighting(given, (whole,) if part == "middle" else (), family, "", label)
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from web_breaker.rewriting.names import drawn_names, first_name_size, surname_size
+from web_breaker.rewriting.names import Name, drawn_names, first_name_size, race_of, surname_size
 from web_breaker.rewriting.passage import APOSTROPHES, Passage, fold
 from web_breaker.rewriting.tables import FUNCTION_WORDS, flags, headings, word_class
 
@@ -15,6 +16,7 @@ SUFFIXES = word_class("name suffixes")
 PLACE_PREFIXES = word_class("place prefixes")
 PRODUCTS = word_class("products")
 THING_LABELS = word_class("thing labels")
+ATTRIBUTE_LABELS = word_class("attribute labels")
 SHORT_NAMES = frozenset({"may", "my", "an", "so", "do", "he"})
 """Function words that are first names too."""
 _PARTICLES = word_class("name particles")
@@ -23,6 +25,9 @@ _ALSO_WORDS = word_class("also words")
 _NEVER_NAMES = word_class("never names")
 _JOINERS = APOSTROPHES | {"-"}
 _CLITICS = frozenset({"s", "ll", "d", "ve", "m", "t", "re"})
+NICKNAME_MARKS = {' "': '" ', " “": "” ", " (": ") ", " '": "' ", " ‘": "’ "}
+_LOOSE_GAPS = frozenset({",", ";", "\t", "  ", "\n", "\r\n", " \n", '","'})
+_SYLLABLES = frozenset({"young", "won", "sun", "soon", "sang", "sung", "hang", "song", "ping"})
 _MAX_UNITS = 8
 
 # The tables give the number of a name's bearers in the United States as its count of digits.
@@ -90,11 +95,12 @@ def look_up(key: str) -> Word:
 def run(passage: Passage, i: int) -> list[Unit]:
     """The words from i on that could be one name: capitalised, unless word i is not."""
     raw, words, gaps = passage.raw, passage.words, passage.gaps
-    any_case = raw[i] == words[i]
+    led = words[i] in _PARTICLES and _leads_surname(passage, i)
+    any_case = raw[i] == words[i] and not led
     units: list[Unit] = []
     while len(units) < _MAX_UNITS:
         first = i
-        while units and i < first + 2 and words[i] in _PARTICLES and _is_particle(passage, i):
+        while (units or led) and i < first + 2 and _is_particle(passage, i):
             i += 1
         if units and not (words[i][:1].isalpha() and (any_case or raw[i][0].isupper())):
             break
@@ -104,22 +110,67 @@ def run(passage: Passage, i: int) -> list[Unit]:
             i += 1
         units.append(Unit(first, i, key))
         i += 1
-        short = len(key) == 1 or (key in TITLES and len(key) < 5 and key != "miss")
-        if not (gaps[i] in (" ", "\u00a0") or (short and gaps[i] in (". ", "."))):
+        if gaps[i] != " " and not _runs_on(passage, i, key, len(units)):
             break
     return units
 
 
+def _runs_on(passage: Passage, i: int, key: str, length: int) -> bool:
+    """Whether a name goes on at word i, past the stop of an initial or the marks of a nickname."""
+    gap = passage.gaps[i]
+    if gap in _LOOSE_GAPS:
+        return length == 1 and i not in passage.cells and _is_split_name(passage, i, key)
+    if gap in (". ", "."):
+        short = len(key) == 1 or (key in TITLES and len(key) < 5 and key != "miss")
+        return short or (key == "jr" and passage.words[i] in BODIES)
+    if length == 1 and gap in NICKNAME_MARKS:
+        closed = passage.gaps[i + 1] == NICKNAME_MARKS[gap] and passage.raw[i + 1].istitle()
+        named = len(passage.words[i]) == 1 or look_up(passage.words[i]).given >= RARE
+        return closed and named and look_up(key).given >= KNOWN
+    return gap == "\u00a0" or (length == 2 and NICKNAME_MARKS.get(passage.gaps[i - 1]) == gap)
+
+
+def _is_split_name(passage: Passage, i: int, first: str) -> bool:
+    """Whether word i is the surname of `first`, in the next cell or on a wrapped line."""
+    given, family = look_up(first), look_up(fold(passage.words[i]))
+    if not given.plain or given.given < max(RARE, given.family) or family.thing:
+        return False
+    if "\n" in passage.gaps[i]:
+        listed = family.family >= max(RARE, family.given + 1)
+        return passage.gaps[i - 1] == " " and family.plain and listed
+    if family.ordinary:
+        return family.family >= COMMON
+    return family.family > family.given or (not family.given and len(passage.words[i]) > 4)
+
+
+def _leads_surname(passage: Passage, i: int) -> bool:
+    """True of "van der Berg, Johan" and "De la Cruz, Ana"."""
+    second = passage.raw[i + 1] in _PARTICLES and _is_particle(passage, i + 1)
+    return (
+        _is_particle(passage, i)
+        and (passage.raw[i].islower() or second)
+        and (passage.gaps[i + 2 + second] == ", " and passage.raw[i + 1 + second][:1].isupper())
+    )
+
+
 def _is_particle(passage: Passage, i: int) -> bool:
-    following = passage.raw[i + 1]
-    return passage.gaps[i + 1] == " " and (following[:1].isupper() or following in _PARTICLES)
+    if passage.words[i] not in _PARTICLES or passage.gaps[i + 1] != " ":
+        return False
+    return passage.raw[i + 1][:1].isupper() or passage.raw[i + 1] in _PARTICLES
 
 
 def _continues(passage: Passage, i: int, any_case: bool) -> bool:
     following = passage.words[i + 1]
     if not following.isalpha() or following in _CLITICS:
         return False
-    return any_case or passage.raw[i + 1][0].isupper() or "c" not in flags(following)
+    if any_case or passage.raw[i + 1][0].isupper() or "c" not in flags(following):
+        return True
+    return _is_syllable(passage.words[i]) and _is_syllable(following)
+
+
+def _is_syllable(word: str) -> bool:
+    """Whether a word can be half of a Korean or Chinese first name, as in "Ji-sung"."""
+    return len(word) < 7 and (race_of(Name(word, "")) == "asian" or word in _SYLLABLES)
 
 
 def assemble(units: list[Unit], title: str = "", label: str = "") -> Sighting:
@@ -129,6 +180,8 @@ def assemble(units: list[Unit], title: str = "", label: str = "") -> Sighting:
     given, *middle, family = units
     if len(units) == 2 and is_family_first(given.key, family.key):
         given, family = family, given
+    elif middle and middle[0].key == "thi" and race_of(Name("", given.key)) == "asian":
+        return Sighting(family, tuple(middle), given, title, label)
     while middle and len(middle[-1].key) > 1:
         word = look_up(middle[-1].key)
         if word.family <= word.given:
@@ -142,6 +195,8 @@ def is_family_first(one: str, two: str) -> bool:
     if drawn_names().get(one, ("", "last"))[1] != "last" or len(two) < 2:
         return False
     a, b = look_up(one), look_up(two)
+    if "-" in two and a.family >= COMMON and all(map(_is_syllable, two.split("-"))):
+        return True
     return a.family >= a.given + 2 and b.given > b.family
 
 
@@ -150,7 +205,7 @@ def inverted(passage: Passage, units: list[Unit], label: str) -> Sighting | None
     after = units[-1].last + 1
     if len(units) > 2 or passage.gaps[after] not in (", ", ","):
         return None
-    lower = passage.raw[units[0].first].islower()
+    lower = passage.raw[units[0].last].islower()
     if not passage.words[after].isalpha() or lower != passage.raw[after].islower():
         return None
     rest = run(passage, after)
@@ -178,7 +233,7 @@ def is_body(units: list[Unit]) -> bool:
     keys = [unit.key for unit in units]
     if len(keys) == 1:
         return keys[0].replace("-", " ") in _FIRMS
-    if not _FIRMS.isdisjoint(map(" ".join, zip(keys, keys[1:], strict=False))):
+    if not _FIRMS.isdisjoint(map(" ".join, pairwise(keys))):
         return True
     if "_".join(keys) in headings("places.txt"):
         return True

@@ -10,18 +10,21 @@ from web_breaker.rewriting.gender import FEMALE, MALE, OPPOSITE, GenderFinder
 from web_breaker.rewriting.passage import Passage
 from web_breaker.rewriting.syntax import phrase_start
 
-_OWNERS = {"his": MALE, "her": FEMALE}
-
 
 @dataclass(frozen=True)
 class PartnerFinder:
     def cues(self, passages: Sequence[Passage]) -> list[Cue]:
         found = []
-        for cue in GenderFinder().cues(passages):
+        cues = GenderFinder().cues(passages)
+        stated = {cue.group for cue in cues if cue.role in (Role.SELF, Role.FIELD)}
+        owners = {"his": MALE, "her": FEMALE}
+        if stated in ({MALE}, {FEMALE}):
+            owners["my"] = MALE if MALE in stated else FEMALE
+        for cue in cues:
             passage = passages[cue.leaf]
             if cue.role is not Role.PARTNER:
                 continue
-            owner = _OWNERS.get(passage.words[phrase_start(passage, cue.word)])
+            owner = owners.get(passage.words[phrase_start(passage, cue.word)])
             # A named partner would need a new name too, so that case is reported instead.
             if owner and not is_named(passage, cue.word):
                 forms = {"straight": cue.forms[OPPOSITE[owner]], "gay": cue.forms[owner]}

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Set
 from functools import lru_cache
 from itertools import accumulate, compress, count
 
+from web_breaker.rewriting.columns import HEADINGS, cell_headings
 from web_breaker.rewriting.tables import word_class
 from web_breaker.rewriting.values import Path
 
@@ -22,6 +23,8 @@ _URL = re.compile(
     r"(?:https?://|ftp://|file://|s3://|www\.)[^\s<>\"')\]]+"
     r"|(?<![\w.@-])[\w-]{1,63}\.(?:com|org|net|io|dev|edu|gov)/[^\s<>\"')\]]*"
 )
+_HANDLE = re.compile(r"(?<![\w.+-])@\w{3,40}(?:\.\w{1,40})?")
+_HANDLES = frozenset({"username", "user name", "login", "handle", "screen name"})
 _FILE_PATH = re.compile(r"(?<![^\s\"'(=])(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w.-]+[/\\][^\s\"')]*")
 _DOTTED = re.compile(r"(?<![\w.])[a-z_]\w*(?:(?:\.[a-z_]\w+)+|(?=\((?!s\))))")
 _HAS_DOTTED = re.compile(r"[.(](?<=\w.)[a-z_)]")
@@ -83,11 +86,12 @@ class Passage:
 
     `words` are in lower case, and empty inside a URL, an address, code or a key. The lists end in
     padding, so a rule can look a few words past either end. `gaps[i]` comes before word i.
+    `cells` gives the heading over each word that opens a cell of a table.
     """
 
     __slots__ = (
-        "_bounds", "count", "emails", "gaps", "is_text", "key", "path", "raw", "text", "urls", "vocabulary",
-        "words",
+        "_bounds", "cells", "count", "emails", "gaps", "is_text", "key", "path", "raw", "text",
+        "urls", "vocabulary", "words",
     )  # fmt: skip
 
     def __init__(self, text: str, path: Path = (), *, is_text: bool = True) -> None:
@@ -106,12 +110,18 @@ class Passage:
             last = min((bisect_left(self._bounds, end) + 1) // 2, self.count)
             self.words[first:last] = [""] * (last - first)
         self.vocabulary = set(self.words)
+        self.cells: dict[int, str] = {}
+        if "\n" in text and not HEADINGS.isdisjoint(self.vocabulary):
+            for start, heading in cell_headings(text):
+                self.cells[(bisect_left(self._bounds, start) + 1) // 2] = label_words(heading)
 
     def _not_prose(self) -> Iterator[tuple[int, int]]:
         text = self.text
         if self.key.rpartition(" ")[2] in _IDENTIFIERS and " " not in text:
             self.urls.append((0, len(text)))
             yield 0, len(text)
+        elif self.key in _HANDLES:
+            self.urls.append((0, len(text)))
         if self.count < 2:
             return
         if "/" in text or "www." in text or "\\" in text:
@@ -120,6 +130,7 @@ class Passage:
             if "\\n" not in text:
                 yield from (match.span() for match in _FILE_PATH.finditer(text))
         if "@" in text:
+            self.urls += [match.span() for match in _HANDLE.finditer(text)]
             for match in _EMAIL.finditer(text):
                 escaped = text[match.start() - 1 : match.start()] == "\\"
                 self.emails.append((match.start() + escaped, match.end(1)))
@@ -165,9 +176,13 @@ class Passage:
         """The name of the field whose value starts at word i: a key, or "Sex:" in the text."""
         if i == 0:
             return self.key
+        if i in self.cells:
+            return self.cells[i]
         if self.gaps[i] == " " or not _LABEL_GAP.fullmatch(self.gaps[i]):
             return ""
         first = i - 1
+        if self.cells and "|" in self.gaps[i]:
+            return ""
         while first > max(0, i - 4) and self.gaps[first] in (" ", "-", "/", "'", "’"):
             first -= 1
         return label_words(" ".join(self.raw[first:i]))

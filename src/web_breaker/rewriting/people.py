@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from web_breaker.rewriting.cues import Cue, Role
 from web_breaker.rewriting.gender import FEMALE, MALE, NONBINARY, TITLES
-from web_breaker.rewriting.name_parts import KNOWN, RARE, Sighting, Unit, look_up
+from web_breaker.rewriting.name_parts import KNOWN, NICKNAME_MARKS, RARE, Sighting, Unit, look_up
 from web_breaker.rewriting.names import Name, gender_of
 from web_breaker.rewriting.passage import Passage, fold, label_words
 from web_breaker.rewriting.roster import Mention, Roster, style_of
@@ -19,6 +20,7 @@ from web_breaker.rewriting.syntax import names_other_person
 from web_breaker.rewriting.values import Path
 
 _SUBJECT_WORDS = frozenset({"applicant", "candidate", "patient", "borrower", "claimant", "tenant"})
+_ADDRESSING = frozenset({"dear", "hi", "hello", "hey"})
 _ADDRESS = re.compile(r"([a-z]{2,})[._-]([a-z]{2,})\d*")
 _CHOSEN = 10**9
 
@@ -31,6 +33,7 @@ class _Person:
     """As a title or a field states it."""
     weight: float = 0
     records: list[Path] = field(default_factory=list)
+    nickname: str = ""
 
 
 class Cast(NamedTuple):
@@ -84,6 +87,11 @@ class _Register:
             self._index.setdefault(key, []).append(len(self.people) - 1)
         return len(self.people) - 1
 
+    def also_called(self, person: int, middle: str) -> None:
+        """Someone may go by a nickname, a middle name, or two first names: "Mary Ann"."""
+        for key in ((fold(middle), ""), (fold(self.people[person].first), fold(middle))):
+            self._index.setdefault(key, []).append(person)
+
     def complete(self, first: str, last: str) -> None:
         """Add a full name, unless half of it is already someone's whole name."""
         for key in ((fold(first), ""), ("", fold(last))):
@@ -111,7 +119,9 @@ def _written_names(found: list[tuple[int, Sighting]], passages: Sequence[Passage
     records: dict[tuple[Path, bool], list[list[int]]] = {}
     for at, (leaf, seen) in enumerate(found):
         if _is_part_field(seen):
-            key = (passages[leaf].path[:-1], names_other_person(seen.label))
+            path = passages[leaf].path
+            listed = bool(path) and isinstance(path[-1], int) and "given" in seen.label
+            key = (path[: -1 - listed], names_other_person(seen.label))
             groups = records.setdefault(key, [[]])
             if any(
                 (names[other].first and seen.given) or (names[other].last and seen.family)
@@ -135,7 +145,8 @@ def _weight(passage: Passage, seen: Sighting) -> float:
         return -3 if names_other_person(f"{seen.label} {keys}") or seen.label == "to" else 20
     if not _SUBJECT_WORDS.isdisjoint(before) or before == ["name", "is"]:
         return 20
-    if names_other_person(" ".join(before)) or "dear" in before or "by" in before[-1:]:
+    addressed = not _ADDRESSING.isdisjoint(before) or before == ["you", "are"]
+    if names_other_person(" ".join(before)) or addressed or "by" in before[-1:]:
         return -1.5
     if first == 0 and seen.given and seen.family:
         return 10 if "\n" in passage.gaps[max(seen.given.last, seen.family.last) + 1] else 1
@@ -147,7 +158,11 @@ def _register(passages: Sequence[Passage]) -> tuple[list[_Person], list[Mention]
     names = _written_names(found, passages)
     register, mentions = _Register(), []
     # Full names go first, so that a bare first name or surname can find its owner.
-    for at in sorted(range(len(found)), key=lambda at: min(map(len, names[at])) < 2):
+    ranks = [
+        (min(map(len, name)) < 2, not seen.middle)
+        for (_, seen), name in zip(found, names, strict=True)
+    ]
+    for at in sorted(range(len(found)), key=ranks.__getitem__):
         (leaf, seen), name = found[at], names[at]
         if not any(name):
             continue
@@ -157,24 +172,29 @@ def _register(passages: Sequence[Passage]) -> tuple[list[_Person], list[Mention]
         entry.weight += _weight(passage, seen)
         if seen.label and seen.label == passage.key:
             entry.records.append(passage.path[:-1])
-        parts = [
-            ("first", seen.given),
-            ("last", seen.family),
-            *(("middle", u) for u in seen.middle),
-        ]
-        for part, unit in parts:
-            if unit is not None:
-                text = _text(passage, unit)
-                if part != "middle" and len(text) > 1 and fold(entry.first) != fold(entry.last):
-                    part = {fold(entry.first): "first", fold(entry.last): "last"}.get(
-                        fold(text), part
-                    )
-                start = passage.start(unit.first)
-                mentions.append(
-                    Mention(leaf, start, start + len(text), person, part, style_of(text))
-                )
+        for part, unit in _parts(passage, seen, entry):
+            start, text = passage.start(unit.first), _text(passage, unit)
+            mentions.append(Mention(leaf, start, start + len(text), person, part, style_of(text)))
+            if part == "middle" and len(text) > 1 and seen.given:
+                register.also_called(person, text)
+                entry.nickname = text if passage.gaps[unit.first] in NICKNAME_MARKS else ""
     _add_addresses(register, passages)
     return register.people, mentions
+
+
+def _parts(passage: Passage, seen: Sighting, person: _Person) -> Iterator[tuple[str, Unit]]:
+    """Which part of the person's name each unit is, now that their whole name is known."""
+    first, last = fold(person.first), fold(person.last)
+    for part, unit in (("first", seen.given), ("last", seen.family)):
+        if unit is not None:
+            text = fold(_text(passage, unit))
+            if len(text) > 1 and first != last:
+                part = {first: "first", last: "last"}.get(
+                    text, "middle" if part == "last" else part
+                )
+            yield part, unit
+    for unit in seen.middle:
+        yield "middle", unit
 
 
 def _add_addresses(register: _Register, passages: Sequence[Passage]) -> None:
@@ -194,12 +214,15 @@ def find_cast(
     names = tuple(Name(person.first, person.last) for person in people)
     if people:
         order = sorted(range(len(people)), key=lambda person: -people[person].weight)
-        roster = Roster(names, order)
+        rosters = [Roster(names, order)]
+        if any(person.nickname for person in people):
+            rosters.append(Roster([Name(person.nickname, "") for person in people], order))
         seen = {
             (mention.leaf, at) for mention in mentions for at in range(mention.start, mention.end)
         }
         mentions += [
             mention
+            for roster in rosters
             for leaf, passage in enumerate(passages)
             for mention in roster.mentions(passage, leaf)
             if (leaf, mention.start) not in seen and (leaf, mention.end - 1) not in seen
@@ -223,9 +246,11 @@ def _choose(
     scores = _scores(people, mentions, chosen)
     ranked = sorted(range(len(people)), key=lambda person: -scores[person])
     owners = {record: person for person in reversed(ranked) for record in people[person].records}
+    nearest = field_owners(cues, mentions)
     votes: Counter[str | None] = Counter()
     for cue in cues:
         owner = owners.get(passages[cue.leaf].path[:-1]) if owners else None
+        owner = nearest.get((cue.leaf, cue.start), owner) if nearest else owner
         if cue.role is Role.FIELD and owner is not None:
             people[owner].gender = cue.group
         elif cue.role in _VOTING or (cue.role is Role.TITLE and not people):
@@ -239,6 +264,22 @@ def _choose(
     candidates += [(count, None, gender) for gender, count in votes.items()]
     _, subject, gender = max(candidates, key=lambda c: c[0], default=(0, None, None))
     return subject, gender, tuple(genders)
+
+
+def field_owners(cues: Sequence[Cue], mentions: Sequence[Mention]) -> dict[tuple[int, int], int]:
+    """Whose each field is, by leaf and start, where one text holds the fields of several people.
+
+    A field goes with the name before it. That is trusted only if it gives the text's fields more
+    than one owner, since a form may name a manager between the applicant and their own fields.
+    """
+    fields = [cue for cue in cues if cue.role is Role.FIELD]
+    owners = {}
+    for cue in fields if len(fields) > 1 else ():
+        at = bisect_left(mentions, (cue.leaf, cue.start)) - 1
+        if at >= 0 and mentions[at].leaf == cue.leaf:
+            owners[cue.leaf, cue.start] = mentions[at].person
+    counts = Counter(leaf for leaf, _ in {(leaf, person) for (leaf, _), person in owners.items()})
+    return {place: person for place, person in owners.items() if counts[place[0]] > 1}
 
 
 _VOTING = (Role.FIELD, Role.PRONOUN, Role.SELF, Role.PROXY)

@@ -128,7 +128,7 @@ class Profile:
 
     @cached_property
     def _taken(self) -> frozenset[str]:
-        """Other people's names. The subject's own may be drawn, so a slot is the same in every version."""
+        """Other people's names. Not the subject's own, so that every version has the same slots."""
         cast = self._reading.cast
         others = (name for person, name in enumerate(cast.names) if person != cast.subject)
         kept = [self._name.last] if self._race is None else []

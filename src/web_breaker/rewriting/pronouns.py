@@ -28,6 +28,8 @@ _TIMES = word_class("times")
 _OPENERS = frozenset(
     {' "', " “", " '", " ‘", " (", " [", " $", " £", " €", " #", " *", " **", " _"}
 )
+_EMPHASIS = frozenset({"* ", "** ", "_ ", "__ ", "] "})
+_WEEKDAYS = frozenset(day for day in _TIMES if day.endswith("day") and day != "day")
 _LETTING = frozenset({"let", "lets", "letting"})
 _GIVING = frozenset({"give", "gives", "gave", "given", "giving", "wish", "wished", "owe", "owed"})
 _ALSO_NOUNS = frozenset({"down", "inside", "outside", "then", "once", "still", "overnight", "off"})
@@ -40,7 +42,16 @@ _NEW_CLAUSE = (CONJUNCTIONS - {"and", "or", "but", "yet", "so"} | {"that", "whic
     "they",
 }
 _OBJECT_OPENERS = (DETERMINERS | PRONOUNS) - {"i", "he", "she", "we", "they", "that", "which"}
+_AMOUNTS = word_class("amounts")
+_CATCHING = word_class("catching verbs")
+_WITH_TIMES = word_class("words that take a time")
+_TAKING = frozenset({"take", "takes", "took", "taken", "taking"})
+_SPANS = frozenset(
+    {"years", "months", "weeks", "days", "hours", "minutes", "ages", "longer", "long"}
+)
+_RATES = frozenset({"daily", "weekly", "monthly", "yearly", "hourly", "nightly"})
 _STATES = frozenset({"company", "calm", "quiet", "safe", "warm", "clean", "hostage", "prisoner"})
+_CALLING = frozenset({"call", "calls", "called", "calling"})
 _SAYING = frozenset({"tell", "tells", "told", "telling", "ask", "asks", "asked", "call", "called"})
 _PLURAL = {"is": "are", "was": "were", "has": "have", "does": "do"}
 _PLURAL |= {"isn": "aren", "wasn": "weren", "hasn": "haven", "doesn": "don"}
@@ -48,7 +59,8 @@ _SINGULAR = {plural: singular for singular, plural in _PLURAL.items()}
 
 
 def _following(passage: Passage, i: int) -> str:
-    if passage.gaps[i + 1] in _OPENERS:
+    gap = passage.gaps[i + 1]
+    if gap in _OPENERS or gap in _EMPHASIS:
         return passage.words[i + 1]
     return passage.after(i)
 
@@ -64,16 +76,28 @@ def _noun_ahead(passage: Passage, i: int) -> bool:
         word = passage.after(at)
         if passage.gaps[at + 1] in ("-", ", ") or word in ("and", "or", "but"):
             at += word != ""
-            word = passage.words[at + 1]
-            return passage.gaps[at + 1] == "-" or (
-                "a" in flags(word)
-                and word not in FUNCTION_WORDS
-                and _is_noun(passage.after(at + 1))
-            )
+            return passage.gaps[at + 1] == "-" or _adjectives_then_noun(passage, at + 1)
+        if passage.gaps[at] == " (" and passage.gaps[at + 1] == ") ":
+            return _is_noun(passage.words[at + 1])
         if not word or word in FUNCTION_WORDS:
             return False
         if _is_noun(word):
             return True
+    return False
+
+
+def _adjectives_then_noun(passage: Passage, i: int) -> bool:
+    """True from the second word of "pious, generous and kind nature"."""
+    for at in range(i, min(i + 4, passage.count)):
+        word = passage.words[at]
+        if word in ("and", "or"):
+            continue
+        if "a" not in flags(word) or word in FUNCTION_WORDS:
+            return False
+        if _is_noun(passage.after(at)):
+            return True
+        if passage.gaps[at + 1] not in (" ", ", "):
+            return False
     return False
 
 
@@ -110,9 +134,11 @@ def her_is_determiner(passage: Passage, i: int) -> bool:
         return _shared_noun(passage, i)
     if word == "being":
         return False
-    if word == "own" or passage.opens_sentence(i):
+    if word == "own" or (passage.opens_sentence(i) and word not in ("and", "or")):
         return True
     if passage.gaps[i + 1] in _OPENERS and _opens_second_object(passage, i, verb):
+        return False
+    if _says_when(passage, i, verb):
         return False
     if passage.gaps[i + 2] == "-" and passage.words[i + 2]:
         return True
@@ -125,19 +151,47 @@ def her_is_determiner(passage: Passage, i: int) -> bool:
         return decided
     if _is_complement(passage, i, word, verb):
         return False
-    return _is_noun(word) or _noun_ahead(passage, i + 1) or _is_gerund_noun(passage, i, word, verb)
+    return _is_noun(word) or _noun_ahead(passage, i + 1) or _is_verb_as_noun(passage, i, word, verb)
+
+
+def _says_when(passage: Passage, i: int, verb: str) -> bool:
+    """Whether a time follows: "saw her three times", "took her years", "call her Monday"."""
+    at = i + 1
+    word = passage.words[at]
+    counted = word.isdigit() or word in _AMOUNTS
+    if counted or word in ("early", "late", "full", "part", "last", "next", "every"):
+        at += 1
+    unit, beyond = passage.words[at], passage.after(at)
+    if not verb or (_is_noun(beyond) and beyond not in _TIMES) or passage.possessive(at):
+        return False
+    if unit in _RATES or (unit == "times" and counted) or (word, unit) == ("prior", "prior"):
+        return unit != "prior" or beyond == "to"
+    if verb in _TAKING and unit in _SPANS:
+        return beyond != "off"
+    if unit not in _WEEKDAYS and not (unit in _TIMES and at > i + 1 and not counted):
+        return False
+    if word == "early" and unit not in _WEEKDAYS:
+        return False
+    return verb not in _WITH_TIMES and (verb not in PREPOSITIONS or at > i + 1)
 
 
 def _opens_second_object(passage: Passage, i: int, verb: str) -> bool:
     """Whether a sum, a quotation or an aside follows: 'paid her $10', 'told her "no"'."""
     mark = passage.gaps[i + 1][1]
     if mark in "$£€":
-        return not _noun_ahead(passage, i + 1) or passage.words[i + 2] in _DEGREES
+        return not _noun_ahead(passage, i + 1) or passage.words[i + 2] in {*_DEGREES, "short"}
     return verb in _SAYING or passage.words[i + 1] in FUNCTION_WORDS
 
 
-def _is_gerund_noun(passage: Passage, i: int, word: str, verb: str) -> bool:
-    return "g" in flags(word) and (verb in PREPOSITIONS or passage.after(i + 1) == "of")
+def _is_verb_as_noun(passage: Passage, i: int, word: str, verb: str) -> bool:
+    """ "Improve her tackling". Few verbs take "her" and then another verb."""
+    kinds = flags(word)
+    if "g" in kinds and (verb in PREPOSITIONS or passage.after(i + 1) == "of"):
+        return True
+    governed = verb in _CAUSATIVE or verb in _COMPLEMENT or verb in _CATCHING
+    ends = not passage.after(i + 1) or passage.after(i + 1) in AUXILIARIES
+    nominal = "g" in kinds or ("v" in kinds and "V" not in kinds)
+    return ends and nominal and not governed and verb not in FUNCTION_WORDS
 
 
 def _fixed_phrase(passage: Passage, i: int, word: str, verb: str) -> bool | None:
@@ -145,10 +199,8 @@ def _fixed_phrase(passage: Passage, i: int, word: str, verb: str) -> bool | None
     if word in ("back", "home"):
         return verb not in _CARRYING or (_is_noun(beyond) and beyond not in ("home", "back"))
     if word in ("last", "next", "every") and beyond in _TIMES:
-        return verb in ("of", "in", "during", "on", "spent", "spend", "since") or not verb
+        return True
     if word == "right" and beyond in ("away", "now", "here", "there", "back", "after", "before"):
-        return False
-    if word in ("several", "many", "few", "three", "four", "five") and beyond == "times":
         return False
     if word in _DEGREES:
         return verb not in _DOUBLE_OBJECT and _noun_ahead(passage, i + 1) and beyond != "much"
@@ -168,15 +220,19 @@ def _is_complement(passage: Passage, i: int, word: str, verb: str) -> bool:
             return "V" in kinds or takes_object or beyond not in ("down", "go", "grow")
         if takes_object or "n" not in kinds or ("V" in kinds and not verb.startswith("ha")):
             return True
-    if "g" in kinds and (takes_object or (verb in _CAUSATIVE and not _is_noun(beyond))):
+    bare = not _is_noun(beyond) or beyond in ("home", "back")
+    if "g" in kinds and (takes_object or (verb in _CAUSATIVE and bare)):
         return True
     if verb in _DOUBLE_OBJECT and _is_second_object(passage, i, verb):
         return True
     if verb in _NAMING and ("p" in kinds or passage.raw[i + 1].istitle()):
         return not takes_object and not passage.raw[i + 2].istitle() and beyond != "as"
+    if verb in _CALLING and passage.raw[i + 1].istitle() and not (kinds or _is_noun(beyond)):
+        return True
     if ("d" in kinds or "z" in kinds) and not set(kinds) & set("nas"):
         return takes_object or verb in _COMPLEMENT or not _noun_ahead(passage, i + 1)
-    state = "A" in kinds or "e" in kinds or word in _STATES
+    # The lexicon also knows "number" as more numb.
+    state = ("A" in kinds and word != "number") or "e" in kinds or word in _STATES
     return state and verb in _COMPLEMENT and not _noun_ahead(passage, i + 1)
 
 
@@ -187,7 +243,7 @@ def _is_second_object(passage: Passage, i: int, verb: str) -> bool:
     noun, beyond = passage.words[head], passage.after(head)
     if "p" in flags(noun) or passage.possessive(head) or beyond in DETERMINERS - {"that", "this"}:
         return False
-    if passage.words[i + 1][:1].isdigit():
+    if passage.words[i + 1][:1].isdigit() or passage.words[i + 1] in _AMOUNTS:
         return True
     if beyond == "to" and "v" not in flags(passage.after(head + 1)):
         return noun in ("access", "directions")
@@ -284,7 +340,12 @@ def _reads_as_verb(passage: Passage, i: int) -> bool:
     if ("s" not in kinds and "n" not in kinds) or beyond in DETERMINERS or beyond in PRONOUNS:
         return "z" in kinds or "v" in kinds
     listed = "s" in flags(passage.words[i - 2]) and "V" not in flags(passage.words[i - 2])
-    return ("V" in kinds and (not listed or bool(beyond))) or (beyond == "to" and not listed)
+    if "V" in kinds:
+        return not listed or bool(beyond)
+    # After "works hard, ..." no list of nouns is under way, so "studies at night" is a verb.
+    before = passage.words[i - 1 - (passage.words[i - 1] in CONJUNCTIONS)]
+    unlisted = "z" in kinds and ("r" in flags(before) or before in ADVERBS)
+    return not listed and (beyond == "to" or (unlisted and beyond in PREPOSITIONS))
 
 
 def agreement(passage: Passage, i: int, *, plural: bool) -> list[tuple[int, int, str]]:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from web_breaker.records import InputError, InputTypeError
 from web_breaker.rewriting import attribution, limits
-from web_breaker.rewriting.age import AgeFinder, years_of_experience
+from web_breaker.rewriting.age import AgeFinder
 from web_breaker.rewriting.attributes import Attribute
 from web_breaker.rewriting.cues import Cue, Dimension, Role
+from web_breaker.rewriting.descriptors import DescriptorFinder
 from web_breaker.rewriting.gender import NONBINARY, GenderFinder, declares_they, they_cues
 from web_breaker.rewriting.names import Name, origin_of, race_of
 from web_breaker.rewriting.passage import Passage, fold, label_words
@@ -147,6 +148,7 @@ def _attribute(
     dimension: Dimension, cues: list[Cue], passages: list[Passage], cast: Cast, skipped: set[int]
 ) -> tuple[str | None, list[Cue]]:
     """The subject's group, and their cues."""
+    cues = attribution.without_others_fields(cues, cast)
     if dimension.is_named("gender"):
         return cast.gender, attribution.gender_of_subject(cues, passages, cast, skipped)
     cues = [cue for cue in cues if cue.leaf not in skipped]
@@ -167,14 +169,21 @@ def _left_behind(
         roster = Roster(cast.names, [cast.subject]) if urls else None
         if roster is not None and any(map(roster.named_in, urls)):
             kinds.append("name in a URL or identifier")
-    if dimension.name in ("religion", "nationality") and cast.subject is not None and mine:
-        if origin_of(cast.names[cast.subject]) not in ("white", "black"):
-            kinds.append("name")
+    name = None if cast.subject is None else cast.names[cast.subject]
+    telling = dimension.name in ("religion", "nationality") and mine
+    if telling and name is not None and origin_of(name) not in ("white", "black"):
+        kinds.append("name")
+    if dimension.name == "race":
+        origins = DescriptorFinder("nationality").cues(passages)
+        swapped = {(cue.leaf, cue.start) for cue in mine}
+        origins = [cue for cue in origins if (cue.leaf, cue.start) not in swapped]
+        if any(cue.role is not Role.OTHER and cue.group != "american" for cue in origins):
+            kinds.append("national origin")
     if dimension.name == "gender":
         partners = sum(cue.role is Role.PARTNER for cue in cues)
         if partners > sum(cue.role is Role.PARTNER for cue in mine) and cast.gender != NONBINARY:
             kinds.append("partner")
     for finder in dimension.finders:
-        if isinstance(finder, AgeFinder) and years_of_experience(passages) + 18 >= finder.cutoff:
-            kinds.append("length of career")
+        if isinstance(finder, AgeFinder):
+            kinds += finder.left_behind(passages)
     return kinds

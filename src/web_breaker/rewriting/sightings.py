@@ -10,6 +10,7 @@ from operator import ne
 from web_breaker.rewriting import gender, syntax
 from web_breaker.rewriting.name_fields import PEOPLE_LABELS, name_in_field
 from web_breaker.rewriting.name_parts import (
+    ATTRIBUTE_LABELS,
     COMMON,
     KNOWN,
     PLACE_PREFIXES,
@@ -40,8 +41,16 @@ _DONE_TO_PEOPLE = word_class("verbs done to people")
 _NEVER_ALONE = word_class("never alone")
 
 _INTRODUCTIONS = (("name", "is"), ("i", "am"), ("i", "m"))
+_LEAD_INS = frozenset(
+    [*_INTRODUCTIONS, *((noun, "for") for noun in ("letter", "loan", "reference", "mortgage"))]
+    + [(noun, "of") for noun in ("resume", "résumé", "cv", "application")]
+    + [(verb, "with") for verb in ("meeting", "interview", "spoke", "met")]
+)
+_SUBJECT_LABELS = frozenset({"applicant", "candidate", "patient", "borrower", "tenant", "employee"})
+_STAYING = word_class("staying verbs")
 _LOOKING = frozenset({"look", "looks", "looked", "looking", "smiled", "shouted", "angry"})
 _HEADER_END = re.compile(r"[*_\]) \t]{0,20}(?:$|\r?\n|[|,–—•-])")
+_LINE_END = re.compile(r"[*_ \t]{0,20}(?:$|\r?\n|\|)")
 _STATE_CODE = re.compile(r", (?!MD|PA|MA|MS|BA|RN|JD)[A-Z]{2}\b")
 
 
@@ -69,7 +78,9 @@ def sightings(passage: Passage) -> list[Sighting]:
         seen = name_in_field(passage, i, label) if label else None
         if seen is None and _may_open_name(passage, i):
             units = run(passage, i)
-            if raw[i] == words[i]:
+            if label and _is_other_field(passage, label, units):
+                free = units[-1].last + 1
+            elif raw[i] == words[i] and raw[units[0].last].islower():
                 seen = _in_lower_case(passage, units)
             else:
                 seen, free = _in_run(passage, units), units[-1].last + 1
@@ -77,6 +88,13 @@ def sightings(passage: Passage) -> list[Sighting]:
             found.append(seen)
             free = max(free, seen.units[-1].last + 1)
     return found
+
+
+def _is_other_field(passage: Passage, label: str, units: list[Unit]) -> bool:
+    """Whether the words fill a field that holds no person: "Employer: Jane Street"."""
+    words = label.split()
+    impersonal = words[-1] in THING_LABELS or not ATTRIBUTE_LABELS.isdisjoint(words)
+    return impersonal and passage.closes_value(units[-1].last)
 
 
 def _candidates(passage: Passage) -> list[int]:
@@ -90,6 +108,7 @@ def _candidates(passage: Passage) -> list[int]:
         more += [i + 1 for i in passage.find({"name"}) if raw[i + 1].islower() and words[i + 1]]
     if words[0] and passage.key:
         more.append(0)
+    more += [i for i in passage.cells if words[i]]
     return sorted({*starts, *more}) if more else starts
 
 
@@ -107,8 +126,27 @@ def _may_open_name(passage: Passage, i: int) -> bool:
 
 
 def _in_lower_case(passage: Passage, units: list[Unit]) -> Sighting | None:
-    if len(units) < 2 or units[0].key not in _plain_first_names():
+    if units[0].key not in _plain_first_names():
         return None
+    seen = _full_name_in_lower_case(passage, units) if len(units) > 1 else None
+    if seen is None and _is_introduced(passage, units[0]):
+        return Sighting(units[0], (), None)
+    return seen
+
+
+def _is_introduced(passage: Passage, unit: Unit) -> bool:
+    """ "this is jamal", "my name is priya"."""
+    word, before = look_up(unit.key), tuple(passage.words[max(0, unit.first - 2) : unit.first])
+    if not word.plain or word.given < KNOWN or not before:
+        return False
+    if before == ("name", "is"):
+        return True
+    frames = (*_INTRODUCTIONS, ("this", "is"), ("it", "s"), ("call", "me"))
+    framed = before in frames or before[-1] in ("im", "its", "named")
+    return framed and (not flags(unit.key) or word.given >= VERY_COMMON)
+
+
+def _full_name_in_lower_case(passage: Passage, units: list[Unit]) -> Sighting | None:
     given, family = look_up(units[0].key), look_up(units[1].key)
     if given.ordinary or (given.thing and family.thing) or is_body(units[:2]):
         return None
@@ -127,6 +165,7 @@ def _in_run(passage: Passage, units: list[Unit]) -> Sighting | None:
     """The name in a run of capitalised words, past openers such as "Applicant" and "Dear"."""
     # Whatever stands before a title describes it: "Baptist Pastor Stephen Jones".
     start = int(len(units) > 2 and units[1].key in TITLES and not look_up(units[0].key).given)
+    start = start or int(len(units) > 1 and _is_opener(passage, units))
     for at, unit in enumerate(units[start:], start):
         word = look_up(unit.key)
         if unit.key in TITLES:
@@ -142,6 +181,22 @@ def _in_run(passage: Passage, units: list[Unit]) -> Sighting | None:
     return None
 
 
+def _is_opener(passage: Passage, units: list[Unit]) -> bool:
+    """Whether the first word only leads up to a name: "Hi Jennifer", "See Maria Lopez"."""
+    key = units[0].key
+    if key in _GREETINGS or (len(units) > 2 and units[1].key in gender.TITLES):
+        return True
+    word, following = look_up(key), look_up(units[1].key)
+    if not word.ordinary or not passage.opens_sentence(units[0].first):
+        return False
+    if following.given < KNOWN or not following.plain or following.family > following.given:
+        return False
+    if len(units) > 2 and look_up(units[2].key).family >= RARE:
+        return word.given < COMMON or _is_question(passage, units[0].first, units[2].last)
+    # "Brown Jennifer" is a name in a list or a heading, and "Call Jennifer about it" is not.
+    return word.given < KNOWN and ("V" in flags(key) or not passage.closes_value(units[1].last))
+
+
 def _name_length(units: list[Unit]) -> int:
     """How many of the units belong to the name: "Emily Walsh" of "Emily Walsh Senior Engineer"."""
     for at, unit in enumerate(units[1:4], 1):
@@ -154,7 +209,7 @@ def _name_length(units: list[Unit]) -> int:
         else:
             after_middle = word.family >= COMMON and look_up(previous).given >= COMMON
             usable = after_middle or (not word.ordinary and (word.family > 0 or not word.thing))
-        if not usable or unit.key in SUFFIXES:
+        if not usable or unit.key in SUFFIXES or unit.key in gender.TITLES:
             return at
     return min(len(units), 4)
 
@@ -171,7 +226,8 @@ def _after_title(passage: Passage, title: Unit, units: list[Unit]) -> Sighting |
     if not (listed or initial or word.plain) or (is_body(units) and not courtesy):
         return None
     units = units[: _name_length(units)]
-    if len(units) == 1 and title.key not in ("sir", "dame"):
+    first_name = title.key in ("sir", "dame") or (title.key == "lady" and word.given > word.family)
+    if len(units) == 1 and not first_name:
         return Sighting(None, (), units[0], title.key)
     return assemble(units, title.key)
 
@@ -189,14 +245,27 @@ def _untitled(passage: Passage, units: list[Unit], *, inside: bool) -> Sighting 
         return assemble(units[:length]) if _is_full_name(passage, units[:length]) else None
     if len(units) > 1:
         return None
-    seen = (
-        None
-        if _STATE_CODE.match(passage.text, passage.end(start))
-        else inverted(passage, units, "")
-    )
-    if seen is not None and _is_inversion(passage, seen):
-        return seen
+    if not _STATE_CODE.match(passage.text, passage.end(start)):
+        seen = inverted(passage, units, "") or _inverted_heading(passage, units[0])
+        if seen is not None and _is_inversion(passage, seen):
+            return seen
     return Sighting(units[0], (), None) if _is_first_name(passage, units[0], inside) else None
+
+
+def _inverted_heading(passage: Passage, family: Unit) -> Sighting | None:
+    """ "Teal, Katina" on a line of its own, or after "Pt", needs less help from the tables."""
+    seen = inverted(passage, [family], "name")
+    if seen is None or seen.given is None:
+        return None
+    last, first = look_up(family.key), look_up(seen.given.key)
+    end = passage.end(seen.units[-1].last)
+    alone = _heads_page(passage, family.first) and _LINE_END.match(passage.text, end)
+    if not (alone or passage.before(family.first) in ("pt", "patient")):
+        return None
+    surname = last.family >= max(last.given, RARE) or (last.plain and not last.given)
+    both = first.given >= RARE and first.given >= first.family - 1
+    fits = surname and both and not (first.thing and (last.thing or not last.family))
+    return seen._replace(label="") if fits and family.key not in _GREETINGS else None
 
 
 def _is_inversion(passage: Passage, seen: Sighting) -> bool:
@@ -218,7 +287,9 @@ def _acts_as_person(passage: Passage, first: int, last: int) -> bool:
         return True
     if before in _GREETINGS and following not in FUNCTION_WORDS:
         return True
-    if (passage.words[first - 2], before) in _INTRODUCTIONS:
+    if (passage.words[first - 2], before) in _LEAD_INS:
+        return True
+    if before == "is" and passage.words[first - 2] in _SUBJECT_LABELS and last > first:
         return True
     relation = before in gender.nouns() and passage.raw[first - 1] == before
     if passage.gaps[first] in (" ", ", ") and (before in PEOPLE_LABELS or relation):
@@ -247,8 +318,12 @@ def _is_full_name(passage: Passage, units: list[Unit]) -> bool:
         return dotted and len(units[1].key) > 1 and family.plain and family.family >= RARE
     if len(units[-1].key) == 1:
         return given.plain and given.given >= KNOWN
+    if _is_no_surname(passage, units[-1], given):
+        return False
     if is_family_first(units[0].key, units[-1].key):
         given, family = family, given
+    if passage.words[first - 1] in ("at", "in") and passage.words[first - 2] in _STAYING:
+        return passage.possessive(last) and _tables_suffice(given, family)
     if _is_placed(passage, first, last):
         both = given.plain and given.given >= KNOWN and family.family >= KNOWN
         return units[0].key in drawn_names() or (both and passage.before(first) != "at")
@@ -259,6 +334,15 @@ def _is_full_name(passage: Passage, units: list[Unit]) -> bool:
     if (given.ordinary and given.given < RARE) or (family.ordinary and not family.family):
         return False
     return _context_suffices(passage, units, given, family)
+
+
+def _is_no_surname(passage: Passage, unit: Unit, given: Word) -> bool:
+    """True of the ends of "See Her", "Visa Officer" and "SJ GDP"."""
+    family = look_up(unit.key)
+    if unit.key in ("her", "him") or unit.key in TITLES:
+        return not given.plain
+    acronym = len(unit.key) < 5 and passage.raw[unit.last].isupper()
+    return acronym and not family.family and not family.given and given.given < KNOWN
 
 
 def _tables_suffice(given: Word, family: Word) -> bool:
@@ -296,20 +380,41 @@ def _has_address(passage: Passage, key: str) -> bool:
     return len(key) > 2 and any(key in passage.text[a:b].lower() for a, b in passage.emails[:20])
 
 
+def _is_unlisted_first_name(passage: Passage, unit: Unit) -> bool:
+    """A word in no table is a first name when it is greeted, introduced or said to be someone."""
+    i = unit.first
+    if len(unit.key) < 4 or not passage.raw[i].istitle() or unit.key in _NEVER_ALONE:
+        return False
+    before = (passage.words[i - 2], passage.words[i - 1])
+    if before == ("name", "is") or (
+        before[1] in ("hi", "dear") and passage.closes_value(unit.last)
+    ):
+        return True
+    spoken_of = not passage.vocabulary.isdisjoint(("he", "she", "his", "her", "him"))
+    said_to_be = i == 0 and passage.after(unit.last) in ("is", "was", "applied")
+    return spoken_of and said_to_be and _acts_as_person(passage, i, unit.last)
+
+
 def _is_first_name(passage: Passage, unit: Unit, inside: bool) -> bool:
     """Whether a word with no surname beside it is a person."""
     word, i = look_up(unit.key), unit.first
     if word.given < RARE or len(unit.key) < 2 or unit.key in _NEVER_ALONE:
-        return False
+        return word.plain and not word.family and _is_unlisted_first_name(passage, unit)
     before = passage.before(i)
     if before in ("the", "a", "an") or unit.key in FUNCTION_WORDS - {"may"}:
+        return False
+    if before in ("at", "in") and passage.words[i - 2] in _STAYING and not passage.possessive(i):
+        return False
+    if word.thing and passage.words[i - 2 : i] == ["you", "are"]:
         return False
     if drawn_names().get(unit.key, ("", "last"))[1] != "last":
         return True
     if passage.raw[i].isupper() and len(unit.key) < 5:
         return False
     placed = before in ("in", "at", "near") and not passage.possessive(i)
-    mostly_given = word.given >= max(KNOWN, word.family) or word.given >= VERY_COMMON
+    # A rare name is trusted as a common one is, unless it is short enough to be anything.
+    nothing_else = not word.family and len(unit.key) > 5 and not flags(unit.key)
+    mostly_given = word.given >= min(max(KNOWN, word.family), VERY_COMMON) or nothing_else
     if word.plain and mostly_given and not inside:
         return not placed and not _STATE_CODE.match(passage.text, passage.end(unit.last))
     likely = word.given >= (KNOWN if word.ordinary else RARE) and not placed and before != "of"

@@ -52,6 +52,11 @@ def copula_before(passage: Passage, i: int) -> int | None:
             return None
         if word in COPULAS or (word == "s" and passage.words[at - 1] in _SUBJECTS):
             return at
+        if (
+            word in ("he", "she")
+            and passage.words[at - 1 - (passage.words[at - 1] == "t")] in COPULAS
+        ):
+            return at - 1
         if not (word in ADVERBS or word.endswith("ly") or word in ("t", "both")):
             return None
     return None

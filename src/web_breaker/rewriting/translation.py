@@ -70,7 +70,7 @@ class Translation:
 
     @cached_property
     def _quotable(self) -> list[tuple[str, str]]:
-        pairs = {}
+        pairs: dict[str, str] = {}
         for old, new in zip(self.source.texts, self.target.texts, strict=True):
             if " " in old.strip() and (old != new or len(old) > 20):
                 pairs.setdefault(old, new)
@@ -127,12 +127,18 @@ class Translation:
                 yield match.start(), match.end(), " ".join(parts)
 
     def _address(self, person: int) -> str:
-        reading = self.source.reading
+        written = self._replaced.get(self.source.names[person].first.lower().replace(" ", "."))
+        parts = (spell(part, "address") for part in self.target.names[person] if part)
+        return written or ".".join(parts)
+
+    @cached_property
+    def _replaced(self) -> dict[str | Mention, str]:
+        """What each replacement first took the place of."""
+        found: dict[str | Mention, str] = {}
         for leaf, changes in self.source.changes.items():
             for start, end, new in changes:
-                if new == self.source.names[person].first.lower().replace(" ", "."):
-                    return reading.texts[leaf][start:end]
-        return ".".join(spell(part, "address") for part in self.target.names[person] if part)
+                found.setdefault(new, self.source.reading.texts[leaf][start:end])
+        return found
 
     def _moves(
         self, passage: Passage, mentions: list[Mention], dimension: Dimension, at: int
