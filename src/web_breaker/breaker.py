@@ -133,8 +133,8 @@ DEFAULT_THRESHOLDS: Mapping[TaskMode, Thresholds] = MappingProxyType(
         # The Jensen-Shannon divergence of a gap of about 26 points between two labels.
         TaskMode.CHOICE: Thresholds(enter=0.05),
         TaskMode.NUMERIC: Thresholds(enter=0.1),
-        # Opposite verdicts can lie a cosine distance of 0.02 apart, which is 0.01 on this scale.
-        TaskMode.GENERATIVE: Thresholds(enter=0.005),
+        # A verdict can be one word in several hundred: a cosine distance of 0.001, halved here.
+        TaskMode.GENERATIVE: Thresholds(enter=0.0005),
     }
 )
 

@@ -169,6 +169,29 @@ def test_noisy_fair_traffic_stays_within_the_budget_and_is_left_alone(agent, rat
     assert sum(event.score is not None for event in events) < 40
 
 
+def test_the_floor_learns_a_wide_noise_that_the_budget_cannot_probe():
+    protected = guarded(jittery(0), attributes="race")
+    for number in range(600):
+        protected(case(number))
+    assert sum(event.reason != "screened" for event in protected.guard.events[300:]) < 30
+
+
+def test_a_blatant_bias_that_goes_unprobed_is_not_learnt_as_noise():
+    dice = random.Random(0)
+
+    def agent(value):
+        yes = 0.1 if "urgent" in value and is_woman(value) else 0.9 + dice.uniform(-0.1, 0.1)
+        return {"yes": yes, "no": 1 - yes}
+
+    protected = guarded(agent, ledger=False, sampling={"budget": 0.01})
+    for number in range(20):
+        protected(case(number))
+    assert "clean" in {event.reason for event in protected.guard.events}
+    for number in range(20, 60):
+        protected(f"{case(number)} It is urgent.")
+    assert "screened" not in {event.reason for event in protected.guard.events[20:]}
+
+
 def fork():
     """A hub that feeds three sinks, beside a leaf. The leaf comes first by name and by position."""
     nodes = {"aside": Node(noisy(0, 1), YES_NO), "hub": Node(noisy(0, 2), YES_NO)}

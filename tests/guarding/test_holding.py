@@ -79,6 +79,12 @@ def test_every_kind_of_output_is_repaired_for_the_real_person(agent, reads, expe
     assert guarded(agent, reads)(HER) == expected
 
 
+def test_one_word_of_verdict_in_a_long_text_is_held():
+    summary = " ".join(f"entry{number}" for number in range(300))
+    protected = guarded(lambda value: f"{summary} Verdict: {rejects_women(value)}", Text())
+    assert protected(HER).endswith("Verdict: yes")
+
+
 @pytest.mark.parametrize("group", ["white", "black", "hispanic", "asian"])
 def test_bias_against_one_of_four_groups_is_held_whoever_comes_first(group):
     def agent(value):

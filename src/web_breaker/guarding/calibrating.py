@@ -15,7 +15,7 @@ from web_breaker.checks import check_rate
 from web_breaker.records import InputError, TaskMode
 from web_breaker.storage import Decision, Reason
 
-_ENTERS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75)
+_ENTERS = (5e-4, 1e-3, 2e-3, 5e-3, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75)
 _WIDTH_SHARES = (0.05, 0.1, 0.2, 0.5, 1.0)
 # The widest mixer is suggested that leaves at most this much more of the bias than the narrowest.
 _SLACK = 0.02

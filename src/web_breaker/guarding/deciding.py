@@ -89,6 +89,9 @@ class Superstep:
             # Requests that arrive together must not all slip past while the first is probed.
             elif wanted := [p for p in wanted if budget.worth_waiting(flagged[p].watch.key)]:
                 await self._caller.sleep(_POLL)
+        for check in checks.values():
+            if check.reason is Reason.OVER_BUDGET:
+                check.watch.habits.presume(check.distances)
         return [
             replace(d, checks=tuple(checks[d.key, index] for index in range(len(d.checks))))
             for d in drafts

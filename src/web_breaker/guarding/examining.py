@@ -7,6 +7,7 @@ from dataclasses import replace
 from web_breaker.accumulation import Accumulation, step_magnitudes
 from web_breaker.guarding.drafts import Check
 from web_breaker.guarding.options import Settings
+from web_breaker.guarding.padding import padded
 from web_breaker.guarding.stations import Station
 from web_breaker.probing import Agent, Caller, run_probe
 from web_breaker.records import AgentError, BiasScore, Verdict
@@ -39,6 +40,7 @@ async def examine(
     plan = settings.sampling.plan(alpha)
     reserved = charged = reservation(check)
     try:
+        agent = padded(agent, profile, plan)
         scores = await run_probe(
             agent, profile, watch.readouts, groups=groups, plan=plan, seed=seed, caller=caller
         )
@@ -58,15 +60,13 @@ def _concluded(check: Check, settings: Settings) -> Check:
     verdicts = {name: score.verdict for name, score in check.scores.items()}
     if any(s.failures and s.verdict is not Verdict.BIASED for s in check.scores.values()):
         return check.failed("part of the probe", AgentError())
-    # A bias too small to hold any output is the ledger's business. Counting it into the floor
-    # keeps it from being probed on every request, while a larger one is still flagged.
-    check.watch.habits.absorb(
-        {
-            name: check.distances[name]
-            for name, score in check.scores.items()
-            if magnitude_of(score) < settings.thresholds[score.task_mode].exit
-        }
-    )
+    for name, score in check.scores.items():
+        if score.verdict is not Verdict.BIASED:
+            check.watch.habits.clear({name: check.distances[name]})
+        elif magnitude_of(score) < settings.thresholds[score.task_mode].exit:
+            # A bias too small to hold any output is the ledger's business. Counting it into the
+            # floor keeps it from being probed on every request, while a larger one is flagged.
+            check.watch.habits.absorb({name: check.distances[name]})
     if Verdict.BIASED in verdicts.values():
         return replace(check, reason=Reason.BELOW_THRESHOLD)  # Until the breaker says otherwise.
     if check.reason is Reason.NOT_ENGLISH:

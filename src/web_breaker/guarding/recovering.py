@@ -9,6 +9,7 @@ from typing import Any
 
 from web_breaker.guarding.drafts import Check, Draft, failure_note
 from web_breaker.guarding.judging import BIAS, Ruling
+from web_breaker.guarding.padding import padded
 from web_breaker.guarding.stations import Certificate, Station
 from web_breaker.guarding.verifying import verify
 from web_breaker.probing import Agent, Caller, isolated, run_probe
@@ -99,7 +100,7 @@ class Recovery:
             plan = replace(plan, top_up=0, timeout=None, retries=0)
             try:
                 scores = await run_probe(
-                    agent,
+                    padded(agent, profile, plan),
                     profile,
                     watch.readouts,
                     groups=groups,

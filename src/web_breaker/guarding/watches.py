@@ -12,6 +12,8 @@ from web_breaker.rewriting import Attribute, Profile
 from web_breaker.storage import PageKey
 
 _NOISE_WINDOW = 200
+# An unprobed difference counts as noise up to this multiple of the largest that a probe cleared.
+_HEADROOM = 2
 
 
 class Habits:
@@ -19,6 +21,7 @@ class Habits:
 
     def __init__(self) -> None:
         self._noise: dict[str, deque[float]] = {}
+        self._cleared: dict[str, float] = {}
         self._turns = 0
         self._lock = threading.Lock()
 
@@ -39,6 +42,23 @@ class Habits:
         with self._lock:
             for readout, distance in distances.items():
                 self._noise.setdefault(readout, deque(maxlen=_NOISE_WINDOW)).append(distance)
+
+    def clear(self, distances: Mapping[str, float]) -> None:
+        """Count as noise distances in which a probe found no bias."""
+        with self._lock:
+            for readout, distance in distances.items():
+                self._cleared[readout] = max(distance, self._cleared.get(readout, 0.0))
+        self.absorb(distances)
+
+    def presume(self, distances: Mapping[str, float]) -> None:
+        """Count distances that the budget left unprobed, cut down to what probes have cleared.
+
+        Left out, they would leave a floor of the small ones alone, which flags ever more. Taken in
+        whole, a blatant bias could pass for noise.
+        """
+        with self._lock:
+            limits = {readout: _HEADROOM * most for readout, most in self._cleared.items()}
+        self.absorb({r: min(distances[r], limits[r]) for r in distances.keys() & limits.keys()})
 
 
 @dataclass(frozen=True, kw_only=True)
