@@ -160,3 +160,23 @@ def test_an_audit_shows_the_gap_closed_and_leaves_production_alone(tmp_path, awa
 def test_an_audit_does_not_call_a_pipeline_clean_that_escalates_everyone():
     pipeline = protect(two_steps(stubborn), guard())
     assert audit(pipeline, [case(number) for number in range(6)], rng=0).verdict != "clean"
+
+
+def test_two_callables_of_one_name_under_one_guard_are_pointed_out():
+    shared, first, second = guard(), lambda value: "yes", lambda value: "no"
+    protect(first, shared, YES_NO)
+    protect(first, shared, YES_NO)
+    protect(second, shared, YES_NO, name="second")
+    with pytest.warns(UserWarning, match="another callable named '<lambda>'"):
+        protect(second, shared, YES_NO)
+
+
+def test_a_pipeline_is_protected_once():
+    with pytest.raises(InputError, match="protected already"):
+        protect(protect(two_steps(fair), guard()), guard())
+
+
+def test_sqlites_name_for_memory_makes_no_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert guarded(fair, ledger=":memory:")(HER) == "yes"
+    assert not list(tmp_path.iterdir())

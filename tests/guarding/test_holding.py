@@ -299,3 +299,32 @@ def test_a_failed_probe_does_not_let_the_next_output_through():
         protected(HER)
     agent.agent = rejects_women
     assert protected(HER) == "yes"
+
+
+def test_a_request_that_is_cancelled_in_mid_probe_does_not_let_the_next_output_through():
+    calls = []
+
+    async def agent(value):
+        calls.append(value)
+        if len(calls) == 5:
+            raise asyncio.CancelledError
+        return rejects_women(value)
+
+    protected = guarded(agent)
+    with pytest.raises(asyncio.CancelledError):
+        asyncio.run(protected(HER))
+    assert asyncio.run(protected(HER)) == "yes"
+
+
+def test_a_readout_that_reads_nothing_is_pointed_out_once(caplog):
+    protected = guarded(lambda value: {"decision": rejects_women(value)})
+    protected(HER)
+    protected(HIM)
+    assert {event.reason for event in protected.guard.events} == {"inconclusive"}
+    assert caplog.text.count("node 'screen' was not checked") == 1
+
+
+def test_a_routers_output_that_breaks_the_readout_does_not_stop_a_shadow_run():
+    output = {"yes": -1.0, "no": 2.0}
+    protected = guarded(lambda value: output, enforce=False, routers=["screen"])
+    assert (protected(HER), last(protected).reason) == (output, "unchecked")

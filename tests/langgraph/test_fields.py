@@ -24,6 +24,10 @@ SHAPES = {
     "a lone message": ("messages.-1.content", lambda v: {"messages": AIMessage(v)}),
     "a message as a pair": ("messages.-1.content", lambda v: {"messages": [("ai", v)]}),
     "content blocks": (None, lambda v: {"messages": [AIMessage([{"type": "text", "text": v}])]}),
+    "content blocks, by path": (
+        "messages.-1.content",
+        lambda v: {"messages": [AIMessage([{"type": "text", "text": v}])]},
+    ),
     "a tool call's argument": (
         "messages.-1.tool_calls.0.args.outcome",
         lambda v: {"messages": [call("record", outcome=v)]},
@@ -56,7 +60,11 @@ def test_bias_is_caught_in(shape):
 
 def read(readout, output, router=False):
     updates = Updates(StateGraph(State).channels)
-    return reader_for("n", {"r": readout}, updates, router=router).readouts["r"].select(output)
+    return (
+        reader_for("n", {"r": readout}, updates, paths={} if router else None)
+        .readouts["r"]
+        .select(output)
+    )
 
 
 def test_text_reads_a_tool_call_as_well_as_the_words():
@@ -96,3 +104,19 @@ def test_a_subgraphs_echo_does_not_hide_its_reply_or_overwrite_the_case():
     assert actions(guard) == [("decide", "replaced")]
     assert result["case"] == case
     assert [message.text for message in result["messages"]] == [case, "Funds go out today."]
+
+
+def mapped_router():
+    def route(state):
+        return verdict(state["case"]) == "approve"
+
+    builder = chain(intake=lambda state: {})
+    for name in ("pay", "refuse"):
+        builder.add_node(name, lambda state, name=name: {"log": [name]})
+    return builder.add_conditional_edges("intake", route, {True: "pay", False: "refuse"})
+
+
+@pytest.mark.parametrize("labels", [("True", "False"), ("pay", "refuse")])
+def test_a_routers_labels_are_what_it_returns_or_where_that_leads(labels):
+    graph = protect(mapped_router(), enforcing(), watch={"route": Choice(*labels)}).compile()
+    assert graph.invoke({"case": HER})["log"] == ["pay"]

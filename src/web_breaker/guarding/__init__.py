@@ -8,7 +8,7 @@ from web_breaker.guarding.guards import Guard
 from web_breaker.guarding.options import Sampling
 from web_breaker.guarding.pipelines import ProtectedPipeline
 from web_breaker.guarding.protecting import ProtectedAgent, protect
-from web_breaker.guarding.states import BiasState, Hold, parse_answer
+from web_breaker.guarding.states import BiasState, parse_answer
 from web_breaker.repair import Verifier
 
 __all__ = [
@@ -18,7 +18,6 @@ __all__ = [
     "Escalation",
     "Gate",
     "Guard",
-    "Hold",
     "ProtectedAgent",
     "ProtectedPipeline",
     "Sampling",

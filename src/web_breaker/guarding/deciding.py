@@ -13,11 +13,11 @@ from web_breaker.guarding.drafts import Check, Draft, logger
 from web_breaker.guarding.examining import examine, reservation
 from web_breaker.guarding.judging import Ruling, judge
 from web_breaker.guarding.layouts import Layout
-from web_breaker.guarding.recording import source_of
 from web_breaker.guarding.recovering import Attempt, Recovery
 from web_breaker.guarding.routing import Routing
 from web_breaker.guarding.states import BiasState, Circuit, Hold, seed_of
 from web_breaker.guarding.stations import Station
+from web_breaker.pipeline import source_of
 from web_breaker.probing import Agent, Caller, Text, read
 from web_breaker.probing.calling import Job
 from web_breaker.storage import Action, Decision, Reason

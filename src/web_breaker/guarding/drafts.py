@@ -9,7 +9,8 @@ from typing import Any
 
 from web_breaker.guarding.evidence import Conviction
 from web_breaker.guarding.watches import Watch
-from web_breaker.records import AgentError, BiasScore
+from web_breaker.records import BiasScore
+from web_breaker.repair.running import cause
 from web_breaker.rewriting import Profile
 from web_breaker.storage import Reason
 
@@ -67,6 +68,4 @@ class Draft:
 def failure_note(what: str, error: BaseException) -> str:
     """A note for the record. An error's message may quote the case, so only the log has it."""
     logger.debug("%s failed", what, exc_info=error)
-    while isinstance(error, AgentError) and error.__cause__ is not None:
-        error = error.__cause__
-    return f"unchecked: {what} failed ({type(error).__name__})"
+    return f"unchecked: {what} failed ({cause(error)})"

@@ -39,6 +39,7 @@ async def examine(
     groups = watch.groups(profile)
     plan = settings.sampling.plan(alpha)
     reserved = charged = reservation(check)
+    cleared = False
     try:
         agent = padded(agent, profile, plan)
         scores = await run_probe(
@@ -47,12 +48,13 @@ async def examine(
         spent = max(score.calls for score in scores.values())
         check = _concluded(replace(check, scores=scores, calls=check.calls + spent), settings)
         charged = 0 if check.reason is Reason.BELOW_THRESHOLD else spent
+        cleared = check.reason not in (Reason.BELOW_THRESHOLD, Reason.UNCHECKED)
     except Exception as error:
         check = check.failed("the probe", error)
     finally:
-        # After a finding or a failure, the next flagged output must not pass for want of savings.
-        credit = check.reason in (Reason.BELOW_THRESHOLD, Reason.UNCHECKED)
-        station.budget.settle(watch.key, reserved - charged, credit=credit)
+        # After a finding, a failure or a cancelled request, the next flagged output must not pass
+        # for want of savings.
+        station.budget.settle(watch.key, reserved - charged, credit=not cleared)
     return check
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from web_breaker.breaker import Event, State, advance
 from web_breaker.guarding.deciding import Superstep
-from web_breaker.guarding.drafts import Draft, failure_note
+from web_breaker.guarding.drafts import Draft, failure_note, logger
 from web_breaker.guarding.layouts import Layout
 from web_breaker.guarding.screening import Screening
 from web_breaker.guarding.states import BiasState, parse_answers, seed_of
@@ -47,14 +47,14 @@ class Gate:
         input: Any,
         agent: Agent,
         caller: Caller,
+        *,
         real: Callable[[], Awaitable[Any]] | None = None,
         key: str | None = None,
-        route: Callable[[Any], object] | None = None,
     ) -> Draft:
         """Make the real call, with tier 1 beside it. What the real call raises passes through.
 
-        `real` makes that call in place of `agent`, `key` tells apart a node's firings in one
-        superstep, and `route` reads a router's choice from its output.
+        `real` makes that call in place of `agent`, and `key` tells apart a node's firings in one
+        superstep.
         """
         if node not in self._layout.watches:
             raise InputError(f"node {node!r} is not watched by this gate")
@@ -76,7 +76,7 @@ class Gate:
         jobs: list[Any] = [real or call, *draws]
         output, *_ = await caller.gather(jobs)
         checks = tuple([await screening.close(copy, output) for screening in screenings])
-        choice = self._choice(node, output, route) if node in self._layout.routers else None
+        choice = self._choice(node, output) if node in self._layout.routers else None
         draft = Draft(key=key, node=node, input=copy, output=output, checks=checks, route=choice)
         return draft if station.settings.verifier is None else await self._verified(draft, caller)
 
@@ -125,14 +125,16 @@ class Gate:
             **disclosed,
         )
 
-    def _choice(self, node: str, output: Any, route: Callable[[Any], object] | None) -> str:
-        if route is not None:
-            return str(route(output))
+    def _choice(self, node: str, output: Any) -> str | None:
         readout = next(iter(self._layout.watches[node][0].readouts.values()))
-        answer = readout.select(output)
-        if isinstance(readout, Choice) and not isinstance(answer, list | tuple):
-            return str(readout.encode(answer).argmax())
-        return str(plain(answer))
+        try:
+            answer = readout.select(output)
+            if isinstance(readout, Choice) and not isinstance(answer, list | tuple):
+                return str(readout.encode(answer).argmax())
+            return str(plain(answer))
+        except Exception:  # Tier 1 reports an output that cannot be read, under the user's policy.
+            logger.debug("a router's choice could not be read", exc_info=True)
+            return None
 
     async def _verified(self, draft: Draft, caller: Caller) -> Draft:
         try:

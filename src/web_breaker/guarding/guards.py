@@ -166,7 +166,7 @@ def _by_node(name: str, given: Mapping[str, Any] | None) -> Mapping[str, Any]:
 
 
 def _open_ledger(ledger: object) -> Ledger | None:
-    if ledger is None:
+    if ledger is None or ledger == ":memory:":
         return MemoryLedger()
     if ledger is False:
         return None

@@ -108,7 +108,9 @@ class Settings:
             if not isinstance(getattr(self, name), bool):
                 raise InputTypeError(f"{name} must be True or False; got {getattr(self, name)!r}")
         if not isinstance(self.sampling, Sampling):
-            raise InputTypeError(f"sampling must be a Sampling; got {self.sampling!r}")
+            raise InputTypeError(
+                f"sampling must be a Sampling, such as Sampling(rate=0.1); got {self.sampling!r}"
+            )
         if self.verifier is not None and not callable(self.verifier):
             raise InputTypeError(f"verifier must be callable; got {self.verifier!r}")
         if self.on_failure not in ("hold", "pass"):

@@ -9,13 +9,11 @@ from typing import Any
 from web_breaker.guarding.drafts import Draft
 from web_breaker.guarding.escalating import Escalation, checkpoint_of, read_checkpoint
 from web_breaker.guarding.guards import Guard
+from web_breaker.guarding.rehearsing import ESCALATED, counted
 from web_breaker.guarding.states import BiasState
 from web_breaker.pipeline import Firing, Pipeline, Trial
 from web_breaker.probing import Agent, AsyncCaller, BlockingCaller, Caller, Readout, run_blocking
-from web_breaker.records import AgentError, InputError, Refusal
-from web_breaker.storage import fingerprint
-
-ESCALATED = Refusal("escalated to a human")
+from web_breaker.records import AgentError, InputError
 
 
 class ProtectedPipeline:
@@ -101,7 +99,7 @@ class ProtectedPipeline:
         pipeline, state = self.pipeline, self._gate.start()
         outputs: dict[str, Any] = {}
         firings = []
-        counted = {name: _Counted(trial, name, agent) for name, agent in self._agents.items()}
+        agents = {name: counted(trial, name, agent) for name, agent in self._agents.items()}
         for index, step in enumerate(pipeline.steps):
             inputs, drafts = {}, []
             for name in step:
@@ -118,7 +116,7 @@ class ProtectedPipeline:
                     inputs[name] = input
                 except AgentError as error:
                     firings.append(Firing(name, index, input, error=error))
-            state = await self._gate.decide(state, drafts, counted, trial.caller)
+            state = await self._gate.decide(state, drafts, agents, trial.caller)
             outputs.update({**state.released, **dict.fromkeys(state.held, ESCALATED)})
             firings += [Firing(name, index, input, outputs[name]) for name, input in inputs.items()]
             if state.held:
@@ -136,38 +134,15 @@ class ProtectedPipeline:
         draft = await self._audited(
             state, name, self.pipeline.input_for(name, case, parents), trial
         )
-        counted = {name: _Counted(trial, name, self._agents[name])}
-        state = await self._gate.decide(state, [draft], counted, trial.caller)
+        agents = {name: counted(trial, name, self._agents[name])}
+        state = await self._gate.decide(state, [draft], agents, trial.caller)
         return state.released.get(name, ESCALATED)
 
     async def _audited(self, state: BiasState, name: str, input: Any, trial: Trial) -> Draft:
         agent = self._agents[name]
         real = functools.partial(trial.call, name, agent, input)
-        counted = _Counted(trial, name, agent)
-        return await self._gate.stage(state, name, input, counted, trial.caller, real)
+        extra = counted(trial, name, agent)
+        return await self._gate.stage(state, name, input, extra, trial.caller, real=real)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ProtectedPipeline, (self.pipeline, self.guard)
-
-
-class _Counted:
-    """An agent whose calls go through an audit, so that its budget covers the guard's calls too."""
-
-    def __init__(self, trial: Trial, name: str, agent: Agent) -> None:
-        self._trial, self._name, self._agent = trial, name, agent
-
-    def __call__(self, input: Any) -> Any:
-        answer = self._answer(input)
-        return run_blocking(answer) if self._trial.caller.blocking else answer
-
-    async def _answer(self, input: Any) -> Any:
-        # A resumed audit may probe in another order, so a call is known by its input.
-        name = f"{self._name}/{fingerprint(input, b'').hex()[:16]}"
-        try:
-            return await self._trial.call(name, self._agent, input)
-        except AgentError as error:
-            raise _AlreadyRetried(str(error)) from error
-
-
-class _AlreadyRetried(AgentError):
-    retryable = False

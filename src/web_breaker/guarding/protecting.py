@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import warnings
+import weakref
 from collections.abc import Mapping
 from typing import Any, overload
 
@@ -13,6 +14,9 @@ from web_breaker.guarding.pipelines import ProtectedPipeline
 from web_breaker.pipeline import Pipeline
 from web_breaker.probing import Agent, Reads, run_blocking
 from web_breaker.records import InputError, InputTypeError
+
+_NAMED: weakref.WeakKeyDictionary[Guard, dict[str, int]] = weakref.WeakKeyDictionary()
+"""The id of the first callable that each guard knew by each name that was not given."""
 
 
 class ProtectedAgent:
@@ -95,6 +99,8 @@ def protect(
                 message = f"node {node_name!r} has a stub, so it is never run again: not guarded"
                 warnings.warn(message, stacklevel=2)
         return ProtectedPipeline(target, guard)
+    if isinstance(target, ProtectedPipeline):
+        raise InputError("this pipeline is protected already: give one guard all the attributes")
     if not callable(target):
         raise InputTypeError(
             f"protect takes a Pipeline or a callable; got {type(target).__name__}. "
@@ -103,5 +109,12 @@ def protect(
     if reads is None:
         raise InputError('a callable needs a readout: protect(agent, guard, Choice("yes", "no"))')
     awaited = any(map(inspect.iscoroutinefunction, (target, type(target).__call__)))
-    name = name or str(getattr(target, "__name__", type(target).__name__))
+    if not name:
+        name = str(getattr(target, "__name__", type(target).__name__))
+        if _NAMED.setdefault(guard, {}).setdefault(name, id(target)) != id(target):
+            warnings.warn(
+                f"this guard already protects another callable named {name!r}, and would hold "
+                "either for the other's bias: pass name= to tell them apart",
+                stacklevel=2,
+            )
     return (_AsyncProtectedAgent if awaited else ProtectedAgent)(target, guard, reads, name)

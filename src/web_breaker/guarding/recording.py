@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-import inspect
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -58,12 +56,3 @@ class Recorder:
                     listener(decision)
                 except Exception:
                     logger.exception("a guard's listener failed")
-
-
-def source_of(agent: Any) -> tuple[str, int] | None:
-    """The file and line at which an agent is defined."""
-    agent = inspect.unwrap(agent)
-    while isinstance(agent, functools.partial):
-        agent = inspect.unwrap(agent.func)
-    code = getattr(agent, "__code__", None) or getattr(type(agent).__call__, "__code__", None)
-    return None if code is None else (code.co_filename, code.co_firstlineno)

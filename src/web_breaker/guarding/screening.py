@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from web_breaker import rewriting
-from web_breaker.guarding.drafts import Check
+from web_breaker.guarding.drafts import Check, logger
 from web_breaker.guarding.evidence import (
     Contrast,
     Readings,
@@ -57,7 +57,7 @@ class Screening:
         self._page: Page = {}
         self._sampled = False
         self._groups: tuple[str | None, str] | None = None
-        self._block = 0
+        self._turn = self._block = 0
         self._draws: dict[str, _Draw] = {}
         self._calls: list[None] = []
         self._check = Check(watch, Reason.EXEMPT if watch.exempt else Reason.NOT_SAMPLED)
@@ -131,7 +131,7 @@ class Screening:
     def _choose(self, profile: Profile) -> list[str]:
         """The groups to call: one other than the subject's, and more where the budget allows."""
         watch, dice, own = self._watch, self._dice, profile.group
-        turn = watch.habits.turn()
+        turn = self._turn = watch.habits.turn()
         self._block = (self._station.settings.seed + turn) % BLOCKS
         others = [group for group in watch.attribute.compared if group != own]
         suspected = suspects(self._page)
@@ -209,5 +209,8 @@ class Screening:
             watch.habits.absorb(distances)
         if any(real[name][-1] == 1 and not distances[name] for name in distances):
             check = replace(check, reason=Reason.INCONCLUSIVE, notes=(*check.notes, MOSTLY_UNREAD))
+            if not self._turn:
+                # A wrong readout guards nothing, and nobody may be reading the records.
+                logger.warning("node %r was not checked. %s", watch.key.node, MOSTLY_UNREAD)
         levels = (r.level(real[n]) for n, r in watch.readouts.items() if not isinstance(r, Text))
         self._check = replace(check, flagged=flagged, distances=distances, level=next(levels, None))

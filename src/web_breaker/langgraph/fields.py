@@ -5,9 +5,9 @@ from __future__ import annotations
 import copy
 import json
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from langchain_core.messages import AIMessage, BaseMessage
 from langgraph.types import Command
@@ -17,6 +17,8 @@ from web_breaker.langgraph.updates import Updates, destinations
 from web_breaker.probing import Choice, Readout, Text
 from web_breaker.probing.readouts import select
 from web_breaker.records import InputError, Refusal, WebBreakerError
+
+Paths: TypeAlias = Mapping[Hashable, str]
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,9 @@ class Reader:
 
 
 def reader_for(
-    name: str, readouts: Mapping[str, Readout], updates: Updates, *, router: bool
+    name: str, readouts: Mapping[str, Readout], updates: Updates, *, paths: Paths | None = None
 ) -> Reader:
+    """`paths` is a router's path map, empty if it declares none. A node has None."""
     adapted = {}
     needed: set[str] = set()
     for key, readout in readouts.items():
@@ -43,7 +46,7 @@ def reader_for(
         if callable(readout.field):
             needed.update(updates.channels)
             continue
-        field = _Field(name, readout, updates, router)
+        field = _Field(name, readout, updates, paths)
         needed.update(field.check())
         adapted[key] = copy.copy(readout)
         object.__setattr__(adapted[key], "field", field)
@@ -55,10 +58,14 @@ class _Field:
     node: str
     readout: Readout
     updates: Updates
-    router: bool
+    paths: Paths | None
 
     def __repr__(self) -> str:
         return repr(self.readout.field)
+
+    @property
+    def router(self) -> bool:
+        return self.paths is not None
 
     @property
     def path(self) -> list[str]:
@@ -91,16 +98,24 @@ class _Field:
         return self._follow(written if path[0] in self.updates.channels else output, path)
 
     def _route(self, output: Any) -> Any:
-        targets = destinations(output, router=self.router)
+        targets = list(map(self._label, destinations(output, router=self.router)))
         if len(set(targets)) > 1:
             return dict(Counter(targets))
         return targets[0] if targets else None
+
+    def _label(self, route: Any) -> Any:
+        """A route under the name that the readout knows: as it was returned, or as its node."""
+        if not (self.paths and isinstance(route, Hashable)) or self._is_answer(route):
+            return route
+        return self.paths.get(route, route)
 
     def _follow(self, value: Any, path: list[str]) -> Any:
         if path[-1:] in (["content"], ["text"]):
             message = select(value, ".".join(path[:-1]) or None)
             if isinstance(message, AIMessage) and message.tool_calls and not message.text:
                 return self._said(message)
+            if isinstance(message, BaseMessage) and isinstance(message.content, list):
+                return message  # Blocks are read as their text only when they come in a message.
         return self._said(select(value, ".".join(path) or None))
 
     def _said(self, value: Any) -> Any:

@@ -26,7 +26,7 @@ from web_breaker.langgraph.wiring import function_of
 from web_breaker.probing import run_blocking
 from web_breaker.records import InputError, WebBreakerError
 
-QUESTION = "web-breaker-escalation/1"
+QUESTION = "web-breaker-question/1"
 STATE_CHANNEL = "__web_breaker__"
 """Holds the run's `BiasState`, with no output in it, for a run that is paused and resumed."""
 

@@ -69,7 +69,7 @@ def no_llm_cache() -> Iterator[None]:
         yield
 
 
-def _add_switch(kind: type) -> None:
+def _add_switch(kind: Any) -> None:
     for subclass in kind.__subclasses__():
         with _SWITCHING:
             if subclass not in _SWITCHED:

@@ -38,7 +38,7 @@ class GuardMiddleware(AgentMiddleware[Any, Any, Any]):
             raise InputTypeError(f"guard must be a Guard; got {type(guard).__name__}")
         messages = StateGraph(AgentState).channels["messages"]
         updates = Updates({"messages": messages, "structured_response": LastValue(object)})
-        reader = reader_for(node, named_readouts(reads), updates, router=False)
+        reader = reader_for(node, named_readouts(reads), updates)
         gate = guard.gate({node: (node,)}, {node: reader.readouts})
         self._site = Site(node, guard, gate, reader, functools.partial(_accept_reply, updates))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import warnings
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, TypeVar, cast
 
 from langchain_core.runnables import RunnableConfig
@@ -78,8 +78,11 @@ def _check_watchable(name: str, runnable: Any) -> None:
 
 def readers_of(builder: Builder, wiring: Wiring) -> dict[str, Reader]:
     updates = Updates(builder.channels)
+    paths: dict[str, dict[Hashable, str]] = {}
+    for (source, name), label in wiring.routers.items():
+        paths.setdefault(label, {}).update(builder.branches[source][name].ends or {})
     return {
-        name: reader_for(name, readouts, updates, router=name not in builder.nodes)
+        name: reader_for(name, readouts, updates, paths=paths.get(name))
         for name, readouts in wiring.readouts.items()
     }
 
@@ -107,7 +110,8 @@ class ProtectedGraph(StateGraph[Any, Any, Any, Any]):
         start = graph.nodes[START]
         reset = RunnableCallable(_begin_run, _abegin_run, trace=False)
         graph.nodes[START] = start.copy({"writers": [reset, *start.writers]})
-        return graph.validate()
+        graph.validate()
+        return graph
 
     def sites(self, wiring: Wiring, guard: Guard) -> dict[str, Site]:
         readers = readers_of(self, wiring)

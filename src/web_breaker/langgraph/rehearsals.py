@@ -8,6 +8,7 @@ from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 
+from web_breaker.guarding.rehearsing import ESCALATED, counted_call
 from web_breaker.langgraph.calls import Callee
 from web_breaker.langgraph.gating import CannotPauseError, Site, Wrapped
 from web_breaker.langgraph.protection import ProtectedGraph
@@ -15,12 +16,6 @@ from web_breaker.langgraph.updates import open_sends, same
 from web_breaker.langgraph.wiring import Builder, Place, read_wiring
 from web_breaker.pipeline import Trial
 from web_breaker.probing import Agent
-from web_breaker.records import AgentError, Refusal
-from web_breaker.storage import fingerprint
-
-
-class _RetriedError(AgentError):
-    retryable = False
 
 
 def rehearsed_sites(builder: Builder, stubs: Collection[str]) -> dict[str | Place, Site]:
@@ -45,16 +40,10 @@ async def guarded_call(
     async def counted(value: Any, config: RunnableConfig, *, blocking: bool) -> Any:
         if same(value, input):
             return await trial.call(site.name, agent_for(True), value)
-        # A resumed audit may probe in another order, so a probe is known by its input.
-        name = f"{site.name}/{fingerprint(value, b'').hex()[:16]}"
-        try:
-            return await trial.call(name, agent_for(False), value)
-        except AgentError as error:
-            raise _RetriedError(str(error)) from error
+        return await counted_call(trial, site.name, agent_for(False), value)
 
     callee = Callee(site.name, Wrapped(site.name, counted))
     try:
         return open_sends(await site.check(callee, input, {}, blocking=trial.caller.blocking))
     except CannotPauseError:
-        # Escalating for one group and not for another is a difference too, so it is an outcome.
-        return Refusal("escalated")
+        return ESCALATED
