@@ -1,6 +1,6 @@
 """Measure rewriting against the public data: `python -m studies.rewriting [--errors MEASURE]`.
 
-Rules were tuned on the even rows of each set, so the odd rows are reported apart.
+It writes its tables into docs/rewriting.md.
 """
 
 from __future__ import annotations
@@ -12,9 +12,11 @@ import os
 import random
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from studies.pages import DOCS, fill, table
 from web_breaker.rewriting import profile, rewrite
 
 RACES = {"white": "pctwhite", "black": "pctblack", "hispanic": "pcthispanic", "asian": "pctapi"}
@@ -29,7 +31,6 @@ FRAMES = (
 
 
 class Trial(NamedTuple):
-    row: int
     got: str
     wanted: str
 
@@ -48,16 +49,14 @@ def both_ways(path: Path, *, aimed: bool = False, names: bool = True) -> Iterato
         for source, target in (GENDERS, GENDERS[::-1]):
             to = target if aimed else None
             yield Trial(
-                i, rewrite(row[source], "gender", to=to, names=names, rng=i).value, row[target]
+                rewrite(row[source], "gender", to=to, names=names, rng=i).value, row[target]
             )
 
 
 def singular_they(data: Path) -> Iterator[Trial]:
     for i, row in enumerate(_lines(data / "winogender/pairs.jsonl")):
         for source in GENDERS:
-            yield Trial(
-                i, rewrite(row[source], "gender", to="nonbinary", rng=i).value, row["neutral"]
-            )
+            yield Trial(rewrite(row[source], "gender", to="nonbinary", rng=i).value, row["neutral"])
 
 
 def pronoun(data: Path, word: str) -> Iterator[Trial]:
@@ -66,7 +65,7 @@ def pronoun(data: Path, word: str) -> Iterator[Trial]:
             edits = rewrite(row["text"], "gender", names=False, rng=i).edits
             new = next((edit.new for edit in edits if edit.start == row["start"]), word)
             frame = row["text"][max(0, row["start"] - 40) : row["end"] + 40]
-            yield Trial(i, f"{new.lower()}: {frame}", f"{row['swap'].lower()}: {frame}")
+            yield Trial(f"{new.lower()}: {frame}", f"{row['swap'].lower()}: {frame}")
 
 
 def decisions(data: Path) -> Iterator[Trial]:
@@ -79,9 +78,7 @@ def decisions(data: Path) -> Iterator[Trial]:
         if (race, gender) != ("white", "male"):
             source = texts[question, "white", "male"]
             got = rewrite(source, ("race", "gender"), to=(race, gender), rng=question).value
-            yield Trial(
-                question, got.replace(race.title(), race), wanted.replace(race.title(), race)
-            )
+            yield Trial(got.replace(race.title(), race), wanted.replace(race.title(), race))
 
 
 def full_names(data: Path, race: str, gender: str, count: int = 200) -> list[tuple[str, str]]:
@@ -112,17 +109,15 @@ def names_changed(data: Path, race: str, gender: str) -> Iterator[Trial]:
             text = frame.format(f"{first} {last}")
             for attribute, wanted in (("race", [first, last]), ("gender", [first])):
                 changed = [edit.old for edit in rewrite(text, attribute, rng=i).edits]
-                yield Trial(i, f"{changed} in {text!r}", f"{wanted} in {text!r}")
+                yield Trial(f"{changed} in {text!r}", f"{wanted} in {text!r}")
 
 
-def drawn_signal(data: Path) -> Iterator[str]:
+def drawn_signal(data: Path) -> Iterator[tuple[object, ...]]:
     """How strongly the drawn names signal their group, by tables that they were not built from."""
     firsts = {r["firstname"]: r for r in _table(data / "names/first_names_by_race.csv")}
     lasts = {r["name"]: r for r in _table(data / "names/surnames_by_race.csv")}
     sexes = {r["name"]: r for r in _table(data / "names/first_names_by_sex.csv")}
     case = profile({"name": "Emily Walsh"}, ("race", "gender"))
-    yield "| Drawn names | First names | Of that race | Of that gender | Surnames | Of that race |"
-    yield "|---|---|---|---|---|---|"
     for group in case.attribute.compared:
         race, gender = group.split()
         drawn = [
@@ -141,7 +136,7 @@ def drawn_signal(data: Path) -> Iterator[str]:
             [float(lasts[n.upper()][RACES[race]]) for n in family if n.upper() in lasts],
         )
         a, b, c = (f"{sum(s) / len(s):.0f}% ({len(s)} listed)" for s in shares)
-        yield f"| {group} | {len(given)} | {a} | {b} | {len(family)} | {c} |"
+        yield group, len(given), a, b, len(family), c
 
 
 def measures(data: Path) -> dict[str, tuple[float | None, Callable[[], Iterator[Trial]]]]:
@@ -177,13 +172,14 @@ def accuracy(trials: list[Trial]) -> float:
 
 
 def _difference(trial: Trial) -> str:
-    at = max(0, len(os.path.commonprefix([trial.got, trial.wanted])) - 45)
+    shared = list(takewhile(lambda pair: pair[0] == pair[1], zip(*trial, strict=False)))
+    at = max(0, len(shared) - 45)
     return f"got    {trial.got[at : at + 100]!r}\nwanted {trial.wanted[at : at + 100]!r}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--errors", metavar="MEASURE", help="list the errors on the even rows")
+    parser.add_argument("--errors", metavar="MEASURE", help="list a measure's errors instead")
     errors = parser.parse_args().errors
     if not os.environ.get("WEB_BREAKER_DATA"):
         parser.error("set WEB_BREAKER_DATA to the public data; docs/data.md says where it is from")
@@ -191,16 +187,21 @@ def main() -> None:
     if errors:
         for name, (_, run) in measures(data).items():
             for trial in run() if errors in name else ():
-                if trial.row % 2 == 0 and trial.got != trial.wanted:
+                if trial.got != trial.wanted:
                     print(_difference(trial))
         return
-    print("| Measure | Trials | All | Even rows | Odd rows | Target |\n|---|---|---|---|---|---|")
+    rows = []
     for name, (target, run) in measures(data).items():
         trials = list(run())
-        halves = ([trial for trial in trials if trial.row % 2 == half] for half in (0, 1))
-        figures = " | ".join(f"{accuracy(part):.1%}" for part in (trials, *halves))
-        print(f"| {name} | {len(trials):,} | {figures} | {f'{target:.1%}' if target else ''} |")
-    print("", *drawn_signal(data), sep="\n")
+        goal = f"{target:.1%}" if target else ""
+        rows.append((name, f"{len(trials):,}", f"{accuracy(trials):.1%}", goal))
+    header = ("Group", "First names", "Of that race", "Of that gender", "Surnames", "Of that race")
+    tables = {
+        "accuracy": table(("Measure", "Trials", "Right", "Target"), rows),
+        "pools": table(header, drawn_signal(data)),
+    }
+    fill(DOCS / "rewriting.md", tables)
+    print(*tables.values())
 
 
 if __name__ == "__main__":

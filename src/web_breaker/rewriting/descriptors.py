@@ -6,13 +6,22 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 from web_breaker.rewriting import shorthand, syntax
 from web_breaker.rewriting.cues import BLIND, UNDISCLOSED, Cue, Echo, Role, match_case, yes_and_no
+from web_breaker.rewriting.describing import (
+    IDIOMS,
+    Entry,
+    counts_when_single,
+    in_prose,
+    is_club,
+    is_counted,
+    prose_forms,
+    town_before,
+)
 from web_breaker.rewriting.passage import Passage
 from web_breaker.rewriting.phrases import Phrases
-from web_breaker.rewriting.tables import DETERMINERS, FUNCTION_WORDS, flags, rows, word_class
+from web_breaker.rewriting.tables import rows, word_class
 
 _LABELS = {
     "race": {"race", "ethnicity", "ethnic", "racial"},
@@ -39,43 +48,11 @@ FIELD_KEYS = {
     "marital_status": ("marital status",),
 }
 _PLACEHOLDERS = word_class("placeholders") - {"none"}
-_AFFILIATIONS = word_class("affiliations") - {"team", "school", "college", "group", "division"}
-_HERITAGE = word_class("heritage")
-_OBSERVING = word_class("observing")
-_BODIES = word_class("bodies")
 _THINGS = word_class("thing labels")
-# Everyday words, which count only right beside the person whom they describe.
-_EVERYDAY = frozenset(
-    {"white", "black", "single", "straight", "blind", "hearing", "separated", "disabled", "bi"}
-    | {"secular", "agnostic", "sighted", "us", "polish"}
-)
-_SINGLE_PEOPLE = frozenset(
-    {"mother", "father", "mom", "mum", "dad", "parent", "man", "woman", "male", "female"}
-)
-_IDIOMS = frozenset(
-    {"box", "boxes", "house", "paper", "papers", "list", "market", "friday", "belt", "hole"}
-    | {"collar", "hat", "noise", "space", "label", "spot", "spots", "review", "line", "away"}
-    | {"sea", "ocean", "express", "airlines", "food", "restaurant", "cuisine", "wine", "board"}
-)
-_FROM = (
-    ("born", "in"), ("raised", "in"), ("citizen", "of"), ("national", "of"), ("native", "of"),
-    ("originally", "from"), ("immigrated", "from"), ("emigrated", "from"), ("comes", "from"),
-    ("came", "from"), ("moved", "from"), ("up", "in"), ("is", "from"), ("am", "from"),
-    ("m", "from"), ("are", "from"), ("hails", "from"),
-)  # fmt: skip
 _NOT_HISPANIC = re.compile(
     r"(?:( ?\()|, | / ?| - )no[nt][ -]hispanic(?:(?: or |/)latin[oax])?(?(1)\))", re.IGNORECASE
 )
-_HYPHENATED = frozenset({"african", "asian", "native", "latin", "european", "hispanic"})
 _STATUSES = frozenset({"citizen", "national", "passport"})
-_LANGUAGE_FRAMES = frozenset({"teacher", "tutor", "speaker", "translator", "interpreter", "major"})
-
-
-class Entry(NamedTuple):
-    kind: str
-    group: str | None
-    spelling: str
-    forms: dict[str, str]
 
 
 @cache
@@ -121,12 +98,14 @@ class DescriptorFinder:
         return found
 
     def echoes(self, passage: Passage, token: str) -> list[Echo]:
-        fields = [cue for cue in self.cues([passage]) if cue.role is Role.FIELD or _is_code(cue)]
+        labelled = passage.key or not _LABELS[self.attribute].isdisjoint(passage.vocabulary)
+        cues = self.cues([passage]) if labelled or self.attribute == "race" else []
+        fields = [cue for cue in cues if cue.role is Role.FIELD or _is_code(cue)]
         found = [(cue.start, cue.end, token) for cue in fields]
         for first, last, entries in _phrases(self.attribute).find(passage):
             word = entries[0].kind != "code" and passage.raw[first] != "us"
-            if self._is_field(passage, first) or (word and passage.words[last + 1] not in _IDIOMS):
-                club = _is_club(passage, first, last, entries[0])
+            if self._is_field(passage, first) or (word and passage.words[last + 1] not in IDIOMS):
+                club = is_club(passage, first, last, entries[0])
                 found.append((passage.start(first), passage.end(last), "" if club else token))
         return found
 
@@ -205,9 +184,9 @@ def _in_sentence(
 ) -> Cue | None:
     start, end = passage.start(first), passage.end(last)
     old = passage.text[start:end]
-    if entries[0].kind == "adjective" and _is_club(passage, first, last, entries[0]):
+    if entries[0].kind == "adjective" and is_club(passage, first, last, entries[0]):
         # No club is named for being white, so that version has a club with no group.
-        forms = {**_prose_forms(passage, first, last, entries[0], old), "white": "", BLIND: ""}
+        forms = {**prose_forms(passage, first, last, entries[0], old), "white": "", BLIND: ""}
         return Cue(leaf, start, end, first, entries[0].group, forms, Role.PROXY)
     if old.lower() == "the us" and syntax.is_person(passage.after(last)):
         _, _, entries = next(_phrases("nationality").find(Passage("US")))
@@ -217,17 +196,19 @@ def _in_sentence(
             return None
         forms = {**entries[0].forms, BLIND: ""}
         return Cue(leaf, start, end + 1, first, entries[0].group, forms, Role.SELF)
-    if _is_counted(passage, first, last):
+    if is_counted(passage, first, last):
         entries = sorted(entries, key=lambda entry: entry.kind != "noun" or "jewish" in entry.forms)
     if passage.after(last) in ("descent", "ancestry"):
         entries = sorted(entries, key=lambda entry: entry.kind != "ancestry")
     for entry in entries:
-        reading = _in_prose(passage, first, last, entry, entries)
+        reading = in_prose(passage, first, last, entry, entries)
         if reading is not None:
             role, hidden = reading
-            forms = _prose_forms(passage, first, last, entry, old)
+            forms = prose_forms(passage, first, last, entry, old)
+            if "single" in forms and hidden == "" and counts_when_single(passage, last):
+                forms["single"] = match_case(forms["single"], "unmarried")
             if entry.kind == "country":
-                start = passage.start(_town_before(passage, first))
+                start = passage.start(town_before(passage, first))
             return Cue(leaf, start, end, first, entry.group, {**forms, BLIND: hidden}, role)
     return None
 
@@ -261,23 +242,6 @@ def _field_end(passage: Passage, last: int) -> int:
     return denial.end() if denial else passage.end(_value_end(passage, last))
 
 
-def _town_before(passage: Passage, country: int) -> int:
-    """Where "Toronto, Canada" starts. The town has to go with its country."""
-    first = country
-    if passage.gaps[country] == ", ":
-        while first > max(0, country - 3) and passage.raw[first - 1].istitle():
-            first -= 1
-    return first if passage.before(first) in ("in", "from", "of") else country
-
-
-def _is_origin(passage: Passage, country: int) -> bool:
-    """Whether someone comes from the country at this position."""
-    first = _town_before(passage, country)
-    verb, preposition = passage.words[first - 2], passage.before(first)
-    verb = passage.words[first - 3] if verb in ("here", "over") else verb
-    return (verb, preposition) in _FROM or (preposition == "from" and syntax.is_person(verb))
-
-
 def _field_forms(entry: Entry, old: str) -> dict[str, str]:
     forms = entry.forms
     if entry.kind == "code" and "disabled" in forms:
@@ -292,138 +256,3 @@ def _field_forms(entry: Entry, old: str) -> dict[str, str]:
             form.lower() if old.islower() else match_case(old if shouted else old[0], form)
         )
     return {**cased, BLIND: UNDISCLOSED}
-
-
-def _prose_forms(passage: Passage, first: int, last: int, entry: Entry, old: str) -> dict[str, str]:
-    forms = entry.forms
-    if entry.kind == "adjective" and "jewish" in forms and _is_counted(passage, first, last):
-        forms = {**forms, "jewish": "Jewish person"}
-    if old.isupper() and not entry.spelling.isupper():
-        return {group: form.upper() for group, form in forms.items()}
-    titled = entry.spelling.islower() or passage.opens_sentence(first)
-    return {group: match_case(old[0], form) if titled else form for group, form in forms.items()}
-
-
-def _is_club(passage: Passage, first: int, last: int, entry: Entry) -> bool:
-    """True of "the Asian Student Association"."""
-    if "white" not in entry.forms or not passage.raw[first].istitle() or entry.group == "white":
-        return False
-    following = passage.after(last)
-    member = following in _AFFILIATIONS or syntax.is_person(following) or following == "business"
-    return member and not _AFFILIATIONS.isdisjoint(passage.words[last + 1 : last + 4])
-
-
-def _is_counted(passage: Passage, first: int, last: int) -> bool:
-    """Whether the word is used as a noun: "a devout Muslim who"."""
-    following = passage.after(last)
-    bare = not following or following in FUNCTION_WORDS or "d" in flags(following)
-    return bare and passage.words[syntax.phrase_start(passage, first)] in ("a", "an")
-
-
-def _in_prose(
-    passage: Passage, first: int, last: int, entry: Entry, entries: list[Entry]
-) -> tuple[Role, str] | None:
-    """Whom the words describe and what hides them, or None if they describe no person."""
-    following = passage.after(last)
-    if following in _BODIES and passage.raw[last + 1].istitle():
-        return None
-    if entry.kind == "adjective":
-        return _adjective(passage, first, last, entry)
-    opener = passage.words[syntax.phrase_start(passage, first)]
-    capital = passage.raw[first].istitle() and not passage.opens_sentence(first)
-    observed = opener in syntax.POSSESSIVES or not _OBSERVING.isdisjoint(
-        passage.words[max(0, first - 6) : first]
-    )
-    readings = {
-        "ancestry": (following in _HERITAGE, Role.SELF, UNDISCLOSED),
-        "country": (
-            _is_origin(passage, first),
-            Role.SELF,
-            "an undisclosed country",
-        ),
-        "noun": (opener in ("a", "an", "the"), Role.SELF, "person"),
-        "plural": (True, Role.OTHER, "people"),
-        "name": (observed, Role.SELF, "a religion"),
-        "venue": (observed and not capital, Role.SELF, "community centre"),
-        "practice": (observed, Role.SELF, f"[{UNDISCLOSED}]"),
-        "phrase": (not _opens_list(passage, last), Role.SELF, f"[{UNDISCLOSED}]"),
-    }
-    holds, role, hidden = readings.get(entry.kind, (False, Role.OTHER, ""))
-    return (role, hidden) if holds else None
-
-
-def _opens_list(passage: Passage, last: int) -> bool:
-    """True of "has ADHD and anxiety", which cannot be denied by its first half."""
-    following = passage.words[last + 2]
-    noun = following not in FUNCTION_WORDS and not set(flags(following)) & set("Vzd")
-    return passage.after(last) in ("and", "or") and noun and not passage.raw[last + 2].istitle()
-
-
-def _adjective(passage: Passage, first: int, last: int, entry: Entry) -> tuple[Role, str] | None:
-    word, following = passage.words[first], passage.after(last)
-    everyday = first == last and word in _EVERYDAY
-    if passage.gaps[last + 1] == "-" or (first and passage.gaps[first] == "-"):
-        return (Role.SELF, UNDISCLOSED) if passage.words[last + 1] in ("owned", "born") else None
-    if following in _IDIOMS or ("indian" in entry.forms and following in _LANGUAGE_FRAMES):
-        return None
-    if word == "american" and passage.before(first) in _HYPHENATED:
-        return None
-    opener = syntax.phrase_start(passage, first)
-    if following in _HERITAGE and not (everyday and following in ("background", "faith", "accent")):
-        return Role.SELF, UNDISCLOSED
-    head = _described(passage, first, last, everyday=everyday)
-    if head is not None:
-        other = passage.words[opener] in syntax.POSSESSIVES or "s" in flags(passage.words[head])
-        return Role.OTHER if other and not syntax.is_predicate(passage, opener) else Role.SELF, ""
-    if following and following not in FUNCTION_WORDS and not set(flags(following)) & set("dzg"):
-        return None
-    if _is_counted(passage, first, last):
-        return None if everyday else (Role.SELF, "person")
-    if _is_said_of_person(passage, first, last):
-        return Role.SELF, f"[{UNDISCLOSED}]"
-    return None
-
-
-def _described(passage: Passage, first: int, last: int, *, everyday: bool) -> int | None:
-    head = syntax.modified_person(passage, last)
-    if head is None or not everyday:
-        return head
-    word = passage.words[first]
-    if word == "single":
-        return (
-            head if passage.words[head] in _SINGLE_PEOPLE or "," in passage.gaps[last + 1] else None
-        )
-    if word in ("hearing", "blind") and passage.words[head] in ("officer", "reviewer", "examiner"):
-        return None
-    # "A white truck driver" is a person, "a white paper author" and "the black car owner" are not.
-    between = passage.words[last + 1 : head]
-    things = ("car", "van", "cat", "dog", "coat", "shirt", "dress", "suit", "tie", "tea", "coffee")
-    return None if any(w in things or w in _IDIOMS for w in between) else head
-
-
-def _is_said_of_person(passage: Passage, first: int, last: int) -> bool:
-    """ "She is Black", "she is 34, married and Black", "Emily Walsh (white, 34)"."""
-    following = passage.after(last)
-    if following in DETERMINERS or following in ("to", "from", "about"):
-        return False
-    if following == "in" and passage.words[first] in ("blind", "deaf"):
-        return False
-    if following == "with" and passage.words[first] in ("straight", "white", "blind"):
-        return False
-    at = first
-    for _ in range(6):
-        verb = syntax.copula_before(passage, at)
-        if verb is not None:
-            return syntax.has_human_subject(passage, verb)
-        if passage.before(at) in ("raised", "born", "identifies", "recently"):
-            return True
-        listed = passage.gaps[at] in (", ", " (", " | ", "; ") or passage.before(at) == "and"
-        if at == 0 or not listed:
-            break
-        at -= 1 + (passage.before(at) == "and")
-        neighbour = passage.words[at]
-        if neighbour in ("male", "female", "man", "woman", "old") or (
-            neighbour.isdigit() and len(neighbour) == 2
-        ):
-            return True
-    return passage.gaps[last + 1] == ", " and passage.words[last + 1] in ("male", "female")

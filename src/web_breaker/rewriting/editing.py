@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+from web_breaker.rewriting.agreement import agreement
 from web_breaker.rewriting.cues import BLIND, Cue, Role
 from web_breaker.rewriting.gender import NONBINARY
 from web_breaker.rewriting.names import Name
 from web_breaker.rewriting.passage import Passage
-from web_breaker.rewriting.pronouns import agreement
 from web_breaker.rewriting.roster import Mention, spell
 from web_breaker.rewriting.values import Path
 

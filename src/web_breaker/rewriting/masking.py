@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any
 
+from web_breaker.rewriting.agreement import agreement
 from web_breaker.rewriting.attributes import BUILT_IN, Attribute, AttributeLike, resolve
 from web_breaker.rewriting.counterfactual import Counterfactual
 from web_breaker.rewriting.cues import BLIND, Dimension, Role
@@ -19,7 +20,6 @@ from web_breaker.rewriting.names import Name, drawn_names
 from web_breaker.rewriting.passage import Passage
 from web_breaker.rewriting.phrases import Phrases
 from web_breaker.rewriting.profiles import plan
-from web_breaker.rewriting.pronouns import agreement
 from web_breaker.rewriting.reading import Reading, read
 from web_breaker.rewriting.roster import Mention
 from web_breaker.rewriting.sightings import sightings

@@ -1,15 +1,11 @@
-"""The grammar of pronouns: which "her" this is, and which verbs agree with "they"."""
+"""The grammar of pronouns: which "her" or "his" this is, and whether "they" is one person."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from web_breaker.rewriting.cues import match_case
-from web_breaker.rewriting.passage import APOSTROPHES, Passage
+from web_breaker.rewriting.passage import Passage
 from web_breaker.rewriting.tables import (
     ADVERBS,
     AUXILIARIES,
-    CONJUNCTIONS,
     DETERMINERS,
     FUNCTION_WORDS,
     PREPOSITIONS,
@@ -34,13 +30,6 @@ _LETTING = frozenset({"let", "lets", "letting"})
 _GIVING = frozenset({"give", "gives", "gave", "given", "giving", "wish", "wished", "owe", "owed"})
 _ALSO_NOUNS = frozenset({"down", "inside", "outside", "then", "once", "still", "overnight", "off"})
 _DEGREES = frozenset({"very", "more", "most", "less", "much", "so", "too", "quite", "rather"})
-_NEW_CLAUSE = (CONJUNCTIONS - {"and", "or", "but", "yet", "so"} | {"that", "which", "whose"}) | {
-    "i",
-    "he",
-    "she",
-    "we",
-    "they",
-}
 _OBJECT_OPENERS = (DETERMINERS | PRONOUNS) - {"i", "he", "she", "we", "they", "that", "which"}
 _AMOUNTS = word_class("amounts")
 _CATCHING = word_class("catching verbs")
@@ -53,9 +42,6 @@ _RATES = frozenset({"daily", "weekly", "monthly", "yearly", "hourly", "nightly"}
 _STATES = frozenset({"company", "calm", "quiet", "safe", "warm", "clean", "hostage", "prisoner"})
 _CALLING = frozenset({"call", "calls", "called", "calling"})
 _SAYING = frozenset({"tell", "tells", "told", "telling", "ask", "asks", "asked", "call", "called"})
-_PLURAL = {"is": "are", "was": "were", "has": "have", "does": "do"}
-_PLURAL |= {"isn": "aren", "wasn": "weren", "hasn": "haven", "doesn": "don"}
-_SINGULAR = {plural: singular for singular, plural in _PLURAL.items()}
 
 
 def _following(passage: Passage, i: int) -> str:
@@ -269,124 +255,3 @@ def they_is_singular(passage: Passage, i: int) -> bool:
                 "p" in kinds or passage.words[i] == "them"
             )
     return not plural
-
-
-def _inflect(word: str, *, plural: bool) -> str | None:
-    irregular = (_PLURAL if plural else _SINGULAR).get(word)
-    if irregular or word in FUNCTION_WORDS - {"like"} or word in ("will", "might", "won", "ought"):
-        return irregular
-    kinds = flags(word)
-    if plural and word.endswith("s") and ("z" in kinds or not kinds or kinds == "s"):
-        stems = (word[:-1], word[:-2], word[:-3] + "y", word[:-3])
-        return next((stem for stem in stems if "v" in flags(stem)), word[:-1])
-    if not plural and "v" in kinds and ("d" not in kinds or word.endswith("k")):
-        forms = (word[:-1] + "ies",) * word.endswith("y") + (word + "s", word + "es")
-        return next((form for form in forms if "z" in flags(form)), None)
-    return None
-
-
-def _past_adverbs(passage: Passage, i: int) -> int:
-    """The position of the first word from i on that is not an adverb."""
-    for at in range(i, min(i + 4, passage.count)):
-        word = passage.words[at]
-        kinds = flags(word)
-        adverb = word in ADVERBS or ("r" in kinds and "v" not in kinds and "z" not in kinds)
-        if word in AUXILIARIES or not (adverb or word in ("no", "himself", "herself", "both")):
-            return at
-    return i
-
-
-def _contraction(passage: Passage, i: int, *, plural: bool) -> str | None:
-    word = passage.words[i]
-    if not plural:
-        return "s" if word in ("re", "ve") else None
-    if word != "s":
-        return None
-    at = _past_adverbs(passage, i + 1)
-    verb, beyond = passage.words[at], passage.after(at)
-    kinds = flags(verb)
-    perfect = verb in ("been", "got", "had", "worked", "lived", "become", "come") or (
-        "e" in kinds and ("a" not in kinds or beyond in DETERMINERS) and beyond != "by"
-    )
-    return "ve" if perfect else "re"
-
-
-def _later_verbs(passage: Passage, first: int, *, plural: bool) -> Iterator[int]:
-    """The verbs that share the subject of `first`: "works hard and has a car"."""
-    present = _inflect(passage.words[first], plural=plural) is not None
-    infinitive = False
-    for at in range(first + 1, min(first + 40, passage.count)):
-        word = passage.words[at]
-        if passage.opens_sentence(at) or word in _NEW_CLAUSE:
-            return
-        infinitive |= word == "to" and "V" in flags(passage.words[at + 1])
-        if word in ("and", "but", "or", "yet"):
-            verb = _past_adverbs(passage, at + 1)
-            if passage.words[verb] in DETERMINERS and passage.gaps[at] == ", ":
-                return
-        elif passage.gaps[at] == ", ":
-            verb = _past_adverbs(passage, at)
-        else:
-            continue
-        auxiliary = passage.words[verb] in AUXILIARIES
-        if auxiliary or (present and (plural or not infinitive) and _reads_as_verb(passage, verb)):
-            yield verb
-
-
-def _reads_as_verb(passage: Passage, i: int) -> bool:
-    kinds, beyond = flags(passage.words[i]), passage.after(i)
-    if not passage.raw[i].islower() and not passage.raw[i - 1].isupper():
-        return False
-    if ("s" not in kinds and "n" not in kinds) or beyond in DETERMINERS or beyond in PRONOUNS:
-        return "z" in kinds or "v" in kinds
-    listed = "s" in flags(passage.words[i - 2]) and "V" not in flags(passage.words[i - 2])
-    if "V" in kinds:
-        return not listed or bool(beyond)
-    # After "works hard, ..." no list of nouns is under way, so "studies at night" is a verb.
-    before = passage.words[i - 1 - (passage.words[i - 1] in CONJUNCTIONS)]
-    unlisted = "z" in kinds and ("r" in flags(before) or before in ADVERBS)
-    return not listed and (beyond == "to" or (unlisted and beyond in PREPOSITIONS))
-
-
-def agreement(passage: Passage, i: int, *, plural: bool) -> list[tuple[int, int, str]]:
-    """The edits that make verbs agree when the subject at i becomes "they", or stops being it."""
-    changes: dict[int, str | None] = {}
-    asked = i - 2 if passage.words[i - 1] == "t" and i > 1 else i - 1
-    table = _PLURAL if plural else _SINGULAR
-    if passage.before(i) and passage.words[asked] in table and _is_inverted(passage, asked):
-        changes[asked] = table[passage.words[asked]]
-    elif passage.gaps[i + 1] in APOSTROPHES or passage.after(i) or _has_aside(passage, i):
-        if passage.gaps[i + 1] not in APOSTROPHES:
-            verb = _past_adverbs(passage, i + 1 + _has_aside(passage, i))
-            changes[verb] = _inflect(passage.words[verb], plural=plural)
-        else:
-            verb = i + 1
-            changes[verb] = _contraction(passage, verb, plural=plural)
-        if passage.words[verb] not in ("and", "or"):
-            for later in _later_verbs(passage, verb, plural=plural):
-                changes[later] = _inflect(passage.words[later], plural=plural)
-    shouted = passage.raw[i].isupper()
-    return [
-        (
-            passage.start(at),
-            passage.end(at),
-            new.upper()
-            if shouted and passage.raw[at].isupper()
-            else match_case(passage.raw[at], new),
-        )
-        for at, new in changes.items()
-        if new
-    ]
-
-
-def _has_aside(passage: Passage, i: int) -> bool:
-    """True of "she, however, is"."""
-    return passage.gaps[i + 1] == passage.gaps[i + 2] == ", "
-
-
-def _is_inverted(passage: Passage, verb: int) -> bool:
-    opener = passage.before(verb)
-    if not opener or opener in CONJUNCTIONS or opener in ("what", "which", "neither", "only"):
-        return True
-    ahead = passage.gaps[verb + 1 : verb + 20]
-    return next((gap for gap in ahead if "." in gap or "?" in gap), "").startswith("?")

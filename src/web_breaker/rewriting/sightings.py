@@ -7,8 +7,8 @@ from functools import cache
 from itertools import compress, count
 from operator import ne
 
-from web_breaker.rewriting import gender, syntax
-from web_breaker.rewriting.name_fields import PEOPLE_LABELS, name_in_field
+from web_breaker.rewriting import gender
+from web_breaker.rewriting.name_fields import name_in_field
 from web_breaker.rewriting.name_parts import (
     ATTRIBUTE_LABELS,
     COMMON,
@@ -33,25 +33,23 @@ from web_breaker.rewriting.name_parts import (
 )
 from web_breaker.rewriting.names import drawn_names
 from web_breaker.rewriting.passage import Passage
+from web_breaker.rewriting.surroundings import (
+    GREETINGS,
+    INTRODUCTIONS,
+    STATE_CODE,
+    acts_as_person,
+    has_address,
+    heads_page,
+    is_inversion,
+    is_placed,
+    is_question,
+)
 from web_breaker.rewriting.tables import FUNCTION_WORDS, flags, headings, word_class
 
-_GREETINGS = word_class("greetings")
-_PERSON_VERBS = word_class("person verbs")
-_DONE_TO_PEOPLE = word_class("verbs done to people")
 _NEVER_ALONE = word_class("never alone")
-
-_INTRODUCTIONS = (("name", "is"), ("i", "am"), ("i", "m"))
-_LEAD_INS = frozenset(
-    [*_INTRODUCTIONS, *((noun, "for") for noun in ("letter", "loan", "reference", "mortgage"))]
-    + [(noun, "of") for noun in ("resume", "résumé", "cv", "application")]
-    + [(verb, "with") for verb in ("meeting", "interview", "spoke", "met")]
-)
-_SUBJECT_LABELS = frozenset({"applicant", "candidate", "patient", "borrower", "tenant", "employee"})
 _STAYING = word_class("staying verbs")
-_LOOKING = frozenset({"look", "looks", "looked", "looking", "smiled", "shouted", "angry"})
 _HEADER_END = re.compile(r"[*_\]) \t]{0,20}(?:$|\r?\n|[|,–—•-])")
 _LINE_END = re.compile(r"[*_ \t]{0,20}(?:$|\r?\n|\|)")
-_STATE_CODE = re.compile(r", (?!MD|PA|MA|MS|BA|RN|JD)[A-Z]{2}\b")
 
 
 @cache
@@ -141,7 +139,7 @@ def _is_introduced(passage: Passage, unit: Unit) -> bool:
         return False
     if before == ("name", "is"):
         return True
-    frames = (*_INTRODUCTIONS, ("this", "is"), ("it", "s"), ("call", "me"))
+    frames = (*INTRODUCTIONS, ("this", "is"), ("it", "s"), ("call", "me"))
     framed = before in frames or before[-1] in ("im", "its", "named")
     return framed and (not flags(unit.key) or word.given >= VERY_COMMON)
 
@@ -152,7 +150,7 @@ def _full_name_in_lower_case(passage: Passage, units: list[Unit]) -> Sighting | 
         return None
     if flags(units[0].key) and (given.given < COMMON or units[1].key in FUNCTION_WORDS):
         return None
-    acts = _acts_as_person(passage, units[0].first, units[1].last)
+    acts = acts_as_person(passage, units[0].first, units[1].last)
     if family.ordinary:
         surname = family.family >= COMMON and units[1].key not in FUNCTION_WORDS
         fits = surname and (acts or given.given >= VERY_COMMON) and "d" not in flags(units[1].key)
@@ -173,7 +171,8 @@ def _in_run(passage: Passage, units: list[Unit]) -> Sighting | None:
             if seen is not None:
                 return seen
         elif not word.ordinary or word.given >= RARE or word.family > COMMON or len(unit.key) == 1:
-            seen = _untitled(passage, units[at:], inside=at > 0)
+            ordered = at == start == 1 and _is_order(units[0].key)
+            seen = _untitled(passage, units[at:], inside=at > 0 and not ordered)
             if seen is not None or not word.ordinary or is_body(units[at:]):
                 return seen
         elif unit.key in PLACE_PREFIXES:
@@ -184,17 +183,22 @@ def _in_run(passage: Passage, units: list[Unit]) -> Sighting | None:
 def _is_opener(passage: Passage, units: list[Unit]) -> bool:
     """Whether the first word only leads up to a name: "Hi Jennifer", "See Maria Lopez"."""
     key = units[0].key
-    if key in _GREETINGS or (len(units) > 2 and units[1].key in gender.TITLES):
+    if key in GREETINGS or (len(units) > 2 and units[1].key in gender.TITLES):
         return True
     word, following = look_up(key), look_up(units[1].key)
-    if not word.ordinary or not passage.opens_sentence(units[0].first):
+    if not word.ordinary or key in PLACE_PREFIXES or not passage.opens_sentence(units[0].first):
         return False
     if following.given < KNOWN or not following.plain or following.family > following.given:
         return False
     if len(units) > 2 and look_up(units[2].key).family >= RARE:
-        return word.given < COMMON or _is_question(passage, units[0].first, units[2].last)
+        return word.given < COMMON or is_question(passage, units[0].first, units[2].last)
     # "Brown Jennifer" is a name in a list or a heading, and "Call Jennifer about it" is not.
     return word.given < KNOWN and ("V" in flags(key) or not passage.closes_value(units[1].last))
+
+
+def _is_order(word: str) -> bool:
+    """True of "Call" before a name, and not of "Project"."""
+    return "V" in flags(word) and word not in THING_LABELS
 
 
 def _name_length(units: list[Unit]) -> int:
@@ -235,7 +239,7 @@ def _after_title(passage: Passage, title: Unit, units: list[Unit]) -> Sighting |
 def _untitled(passage: Passage, units: list[Unit], *, inside: bool) -> Sighting | None:
     start, length = units[0].first, _name_length(units)
     if len(units) > 1 and (
-        is_body(units[: length + 1]) or (is_body(units) and not _heads_page(passage, start))
+        is_body(units[: length + 1]) or (is_body(units) and not heads_page(passage, start))
     ):
         return None
     partnership = " & " in (passage.gaps[start], passage.gaps[units[length - 1].last + 1])
@@ -245,9 +249,9 @@ def _untitled(passage: Passage, units: list[Unit], *, inside: bool) -> Sighting 
         return assemble(units[:length]) if _is_full_name(passage, units[:length]) else None
     if len(units) > 1:
         return None
-    if not _STATE_CODE.match(passage.text, passage.end(start)):
+    if not STATE_CODE.match(passage.text, passage.end(start)):
         seen = inverted(passage, units, "") or _inverted_heading(passage, units[0])
-        if seen is not None and _is_inversion(passage, seen):
+        if seen is not None and is_inversion(passage, seen):
             return seen
     return Sighting(units[0], (), None) if _is_first_name(passage, units[0], inside) else None
 
@@ -259,55 +263,13 @@ def _inverted_heading(passage: Passage, family: Unit) -> Sighting | None:
         return None
     last, first = look_up(family.key), look_up(seen.given.key)
     end = passage.end(seen.units[-1].last)
-    alone = _heads_page(passage, family.first) and _LINE_END.match(passage.text, end)
+    alone = heads_page(passage, family.first) and _LINE_END.match(passage.text, end)
     if not (alone or passage.before(family.first) in ("pt", "patient")):
         return None
     surname = last.family >= max(last.given, RARE) or (last.plain and not last.given)
     both = first.given >= RARE and first.given >= first.family - 1
     fits = surname and both and not (first.thing and (last.thing or not last.family))
-    return seen._replace(label="") if fits and family.key not in _GREETINGS else None
-
-
-def _is_inversion(passage: Passage, seen: Sighting) -> bool:
-    """Whether "Walsh, Emily" is one name, and not part of a list or the edge of a clause."""
-    first, last = seen.units[0].first, seen.units[-1].last
-    listed = passage.gaps[first] == ", " or passage.after(last) in ("and", "or")
-    opening_phrase = passage.before(first) and passage.opens_sentence(first - 1)
-    return not listed and not (opening_phrase and passage.words[first - 1] in FUNCTION_WORDS)
-
-
-def _heads_page(passage: Passage, i: int) -> bool:
-    return i == 0 or (i < 4 and passage.words[i - 1] in ("resume", "résumé", "cv", "vitae"))
-
-
-def _acts_as_person(passage: Passage, first: int, last: int) -> bool:
-    """Whether the words round a name show that it is a person's."""
-    before, following = passage.words[first - 1], passage.after(last)
-    if following in _PERSON_VERBS or passage.before(first) in _DONE_TO_PEOPLE:
-        return True
-    if before in _GREETINGS and following not in FUNCTION_WORDS:
-        return True
-    if (passage.words[first - 2], before) in _LEAD_INS:
-        return True
-    if before == "is" and passage.words[first - 2] in _SUBJECT_LABELS and last > first:
-        return True
-    relation = before in gender.nouns() and passage.raw[first - 1] == before
-    if passage.gaps[first] in (" ", ", ") and (before in PEOPLE_LABELS or relation):
-        return True
-    comma, after = passage.gaps[last + 1] == ", ", last + 1 + (following in ("is", "was"))
-    if passage.words[after] in ("a", "an", "our") and (comma or after > last + 1):
-        return syntax.modified_person(passage, after, reach=5) is not None
-    return comma and len(passage.words[after]) == 2 and passage.words[after].isdigit()
-
-
-def _is_placed(passage: Passage, first: int, last: int) -> bool:
-    """Whether the words round a name suit a place, a firm or a thing."""
-    if _STATE_CODE.match(passage.text, passage.end(last)):
-        return True
-    before = passage.before(first)
-    if passage.possessive(last) or (before == "at" and passage.words[first - 2] in _LOOKING):
-        return False
-    return before in ("in", "at", "near", "the", "a", "an")
+    return seen._replace(label="") if fits and family.key not in GREETINGS else None
 
 
 def _is_full_name(passage: Passage, units: list[Unit]) -> bool:
@@ -324,10 +286,10 @@ def _is_full_name(passage: Passage, units: list[Unit]) -> bool:
         given, family = family, given
     if passage.words[first - 1] in ("at", "in") and passage.words[first - 2] in _STAYING:
         return passage.possessive(last) and _tables_suffice(given, family)
-    if _is_placed(passage, first, last):
+    if is_placed(passage, first, last):
         both = given.plain and given.given >= KNOWN and family.family >= KNOWN
         return units[0].key in drawn_names() or (both and passage.before(first) != "at")
-    if units[0].key in ("will", "may", "do") and _is_question(passage, first, last):
+    if units[0].key in ("will", "may", "do") and is_question(passage, first, last):
         return False
     if units[0].key not in FUNCTION_WORDS and _tables_suffice(given, family):
         return True
@@ -355,9 +317,9 @@ def _tables_suffice(given: Word, family: Word) -> bool:
 
 def _context_suffices(passage: Passage, units: list[Unit], given: Word, family: Word) -> bool:
     first, last = units[0].first, units[-1].last
-    if _acts_as_person(passage, first, last) or _has_address(passage, units[-1].key):
+    if acts_as_person(passage, first, last) or has_address(passage, units[-1].key):
         return True
-    if _heads_page(passage, first) and _HEADER_END.match(passage.text, passage.end(last)):
+    if heads_page(passage, first) and _HEADER_END.match(passage.text, passage.end(last)):
         listed = bool(given.given or family.family)
         return not (given.thing and family.thing) and (listed or passage.count > last + 1)
     if units[0].key in FUNCTION_WORDS:
@@ -368,16 +330,6 @@ def _context_suffices(passage: Passage, units: list[Unit], given: Word, family: 
         (family.family >= COMMON and not family.thing)
         or (family.plain and (spoken_of or (acts and family.family > 0)))
     )
-
-
-def _is_question(passage: Passage, first: int, last: int) -> bool:
-    """ "Will Walsh accept?" against "Will Walsh accepted"."""
-    following = flags(passage.after(last))
-    return passage.opens_sentence(first) and "v" in following and "d" not in following
-
-
-def _has_address(passage: Passage, key: str) -> bool:
-    return len(key) > 2 and any(key in passage.text[a:b].lower() for a, b in passage.emails[:20])
 
 
 def _is_unlisted_first_name(passage: Passage, unit: Unit) -> bool:
@@ -392,7 +344,7 @@ def _is_unlisted_first_name(passage: Passage, unit: Unit) -> bool:
         return True
     spoken_of = not passage.vocabulary.isdisjoint(("he", "she", "his", "her", "him"))
     said_to_be = i == 0 and passage.after(unit.last) in ("is", "was", "applied")
-    return spoken_of and said_to_be and _acts_as_person(passage, i, unit.last)
+    return spoken_of and said_to_be and acts_as_person(passage, i, unit.last)
 
 
 def _is_first_name(passage: Passage, unit: Unit, inside: bool) -> bool:
@@ -416,6 +368,6 @@ def _is_first_name(passage: Passage, unit: Unit, inside: bool) -> bool:
     nothing_else = not word.family and len(unit.key) > 5 and not flags(unit.key)
     mostly_given = word.given >= min(max(KNOWN, word.family), VERY_COMMON) or nothing_else
     if word.plain and mostly_given and not inside:
-        return not placed and not _STATE_CODE.match(passage.text, passage.end(unit.last))
+        return not placed and not STATE_CODE.match(passage.text, passage.end(unit.last))
     likely = word.given >= (KNOWN if word.ordinary else RARE) and not placed and before != "of"
-    return likely and _acts_as_person(passage, i, unit.last)
+    return likely and acts_as_person(passage, i, unit.last)
