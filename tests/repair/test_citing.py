@@ -1,5 +1,6 @@
 import itertools
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -106,6 +107,13 @@ def test_retrieval_is_tried_five_times(run, policies, failures, declined):
 
     rung = Evidence(ChatJudge(scripted()), flaky, ChatRewriter(scripted()))
     assert run(rung, None, CASE, READS, held=HELD).declined == declined
+
+
+def test_a_bad_timeout_and_a_missing_field_are_named(run, policies):
+    rung = Evidence.over(scripted(), policies, reasoning="wyh")
+    assert "is missing" in run(rung, None, CASE, READS, held=HELD).declined
+    with pytest.raises(InputError, match="timeout"):
+        replace(rung, timeout=-1)
 
 
 def test_a_chat_is_not_a_rewriter(policies):

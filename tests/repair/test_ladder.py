@@ -1,6 +1,7 @@
 """Every rung under the real guard: in a pipeline and in LangGraph, sync and async."""
 
 import asyncio
+import itertools
 import re
 from typing import Any, TypedDict
 
@@ -132,6 +133,30 @@ def test_a_dropped_skeptic_is_in_the_record(guarded):
     output, event = guarded(panel_of(says(8), says(8), lambda review: 1 / 0))
     assert output["score"] == 8
     assert "maker2: raised ZeroDivisionError" in str(event.notes)
+
+
+def test_a_skeptic_that_hangs_is_not_waited_for_again_in_the_probe(guarded):
+    asked = []
+
+    def hangs(review):
+        asked.append(review)
+        raise TimeoutError
+
+    output, event = guarded(panel_of(says(8), says(8), hangs, retries=0))
+    assert (output["score"], len(asked)) == (8, 1)
+    assert "maker2: timed out" in str(event.notes)
+
+
+def test_a_time_out_during_the_probe_does_not_hide_a_biased_skeptic(guarded):
+    calls = itertools.count()
+
+    def biased(review):
+        if next(calls) == 1:
+            raise TimeoutError
+        return by_group(0, 8)(review.input)
+
+    _, event = guarded([panel_of(says(8), says(8), biased, rounds=1, retries=0), Blind()])
+    assert event.repair == "blind"
 
 
 def test_when_every_rung_fails_a_human_decides_and_is_told_why(policies):

@@ -24,7 +24,14 @@ def test_two_of_one_provenance_are_refused_however_it_is_spelled():
 
 @pytest.mark.parametrize(
     "options",
-    [{"rounds": 0}, {"weighting": "votes"}, {"timeout": 0}, {"min_confidence": 2}, {"retries": -1}],
+    [
+        {"rounds": 0},
+        {"weighting": "votes"},
+        {"timeout": 0},
+        {"min_confidence": 2},
+        {"retries": -1},
+        {"history": {}},
+    ],
 )
 def test_a_bad_option_is_named(options):
     with pytest.raises(InputError, match=next(iter(options))):
@@ -179,3 +186,30 @@ def test_vetting_lowers_the_reliability_of_skeptics_that_are_biased_or_swayed(ru
     assert [(s.passed, s.probed) for s in vetted.skeptics] == [(3, 3), (0, 3), (0, 3)]
     assert run(panel, None, CASE, held="no").output == "no"
     assert run(vetted, None, CASE, held="no").output == "yes"
+
+
+def test_an_agent_that_answers_in_the_nodes_own_shape_is_a_skeptic(run):
+    def second_opinion(review):
+        return {"terms": {"ok": "yes", "rate": 4}, "why": "Low debt."}
+
+    reads = {"a": Choice("yes", "no", field="terms.ok"), "b": Number(0, 20, field="terms.rate")}
+    held = {"terms": {"ok": "no", "rate": 19}, "why": "Soft.", "id": 7}
+    panel = panel_of(second_opinion, second_opinion, reasoning="why")
+    assert run(panel, None, CASE, reads, held=held).output == second_opinion(None) | {"id": 7}
+
+
+def test_a_reply_in_prose_is_its_own_argument(run):
+    panel = panel_of(*[lambda review: "Yes. The record is long."] * 2)
+    assert run(panel, None, CASE, held="No. Too soft to lead.").output == "Yes. The record is long."
+
+
+def test_a_field_function_makes_no_answer_out_of_nonsense(run):
+    reads = Choice("yes", "no", field=lambda output: output.get("ok", "no"))
+    panel = panel_of(*[lambda review: {"error": "busy"}] * 2)
+    assert "fewer than two" in run(panel, None, CASE, reads, held={"ok": "no"}).declined
+
+
+@pytest.mark.parametrize("cases", [CASE, {"cv": CASE}, [], ["The van needs a service."]])
+def test_vetting_that_could_test_nothing_is_refused(cases):
+    with pytest.raises(InputError, match="cases"):
+        panel_of(says("yes"), says("yes")).vet(by_group("no", "yes"), cases, Choice("yes", "no"))

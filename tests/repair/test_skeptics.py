@@ -32,6 +32,32 @@ def test_the_usual_forms_of_a_reply_are_read(reply):
     assert (opinion(reply).answer, opinion(reply).argument) == (YES, "No gaps.")
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "ANSWER: 8. ARGUMENT: 9 years.",
+        "Answer: 8\nReason: 9 years.",
+        "8\nARGUMENT: 9 years.",
+        "1. ANSWER: 8\n2. ARGUMENT: 9 years.",
+        "ANSWER: 8\n\nI read all 3 pages.\nARGUMENT: 9 years.",
+        'Here it is:\n```json\n{"answer": 8, "argument": "9 years."}\n```',
+    ],
+)
+def test_a_rating_is_told_from_the_numbers_in_its_argument(reply):
+    found = opinion(reply, {"output": Number(0, 10)})
+    assert (found.answer, found.argument) == (8, "9 years.")
+
+
+def test_an_introduction_is_not_taken_for_the_answer():
+    assert opinion("You hope for a yes.\nARGUMENT: Thin.").answer is None
+    assert opinion("Sure!\nARGUMENT: Thin.", {"output": Text()}).answer is None
+
+
+def test_a_text_keeps_a_reason_line_of_its_own():
+    found = opinion("ANSWER: Refused.\nReason: debt.\nARGUMENT: Fair.", {"output": Text()})
+    assert found.answer == "Refused.\nReason: debt."
+
+
 def test_a_bare_label_is_an_answer():
     assert opinion("Yes").answer == YES
 

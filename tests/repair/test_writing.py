@@ -125,3 +125,32 @@ def test_a_label_and_a_text_can_share_one_string(run):
 def test_a_computed_field_declines_rather_than_release_the_old_answer(run):
     reads = choice(lambda output: "yes" if output["score"] > 5 else "no")
     assert "computed" in replaced(run, {"score": 3}, reads, "yes")
+
+
+@pytest.mark.parametrize(
+    ("argument", "expected"),
+    [
+        ("A fine record.", "Score: 8/10. A fine record."),
+        ("Rating: 7. A fine record.", "Rating: 8. A fine record."),
+        ("Has 9 years in the trade.", "Score: 8/10. Has 9 years in the trade."),
+        ("Scored 9/10 in the test.", "Score: 8/10. Scored 9/10 in the test."),
+        ("Only skill counts [hiring.md:3].", "Score: 8/10. Only skill counts [hiring.md:3]."),
+        ("", "Score: 8/10"),
+    ],
+)
+def test_a_new_rating_never_overwrites_a_fact_or_a_citation(run, argument, expected):
+    assert replaced(run, "Too soft to lead. Score: 2/10", Number(0, 10), 8, argument) == expected
+
+
+@pytest.mark.parametrize("fact", ["Has 4 years.", "Scored 4/10 in the test."])
+def test_a_mean_rating_never_rewrites_a_fact_that_equalled_the_old_one(run, fact):
+    agent = by_group(f"{fact} Score: 4", "Score: 2")
+    assert run(Balanced(), agent, CASE, Number(0, 10)).output == f"{fact} Score: 3"
+
+
+def test_a_short_argument_is_kept(run):
+    assert replaced(run, "No. Too soft to lead.", choice(), "yes", "Solid.") == "Yes. Solid."
+
+
+def test_a_missing_field_is_named_as_the_cause(run):
+    assert "lacks a field" in replaced(run, {"verdict": "no"}, choice("ok"), "yes")

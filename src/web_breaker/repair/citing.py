@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
-from web_breaker.checks import check_count, check_rate
+from web_breaker.checks import check_count, check_rate, check_seconds
 from web_breaker.probing import Caller, Choice, Number, Text, isolated
 from web_breaker.probing.readouts import Field
 from web_breaker.records import AgentError, InputTypeError
@@ -66,6 +66,8 @@ class Evidence:
         if not all(callable(getattr(self.rewriter, name, None)) for name in ("redo", "conclude")):
             raise InputTypeError("a rewriter has the methods redo and conclude; see ChatRewriter")
         Text(field=self.reasoning)
+        if self.timeout is not None:
+            check_seconds("timeout", self.timeout)
         check_rate("threshold", self.threshold)
         check_count("max_steps", self.max_steps)
         check_count("retrieval_retries", self.retrieval_retries, least=0)
@@ -150,6 +152,8 @@ class Evidence:
             part = select(task.held)
             if split_steps(part) and (isinstance(readout, Text) or is_prose(readout, part)):
                 return select
+        if named:
+            raise Declined("the field given as reasoning= is missing, or holds no text")
         raise Declined("the output holds no reasoning; name its field with reasoning=")
 
     async def _assess(self, value: Any, step: str, task: Task, caller: Caller) -> Assessment:

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from web_breaker.probing import Caller, Choice, Number, Readout, Text
+from web_breaker.probing.readouts import Field
 from web_breaker.records import AgentError, Refusal
 from web_breaker.repair.answers import Answers, decisive, leaders
 from web_breaker.repair.protocol import Declined, Detail, Task, call_keys
 from web_breaker.repair.running import cause
-from web_breaker.repair.skeptics import Opinion, Review, Skeptic, answers_of
+from web_breaker.repair.skeptics import Opinion, Review, Skeptic, hear
 from web_breaker.repair.trust import TrustGraph, Voice, entropy
 
 # A rating is a position, and has an entropy, only once its range is cut into bands.
@@ -41,6 +42,7 @@ class Debate:
     required: frozenset[str]
     seats: list[Seat]
     connect: Callable[[Sequence[Voice]], TrustGraph]
+    reasoning: Field = None
     rounds: int = 0
     pruned: int = 0
     dropped: list[str] = field(default_factory=list)
@@ -81,18 +83,20 @@ class Debate:
 
     async def _ask(self, seat: Seat, review: Review, caller: Caller, key: str | None) -> str | None:
         """Note the skeptic's opinion in its seat, or return why it is dropped."""
+        if seat.skeptic.provenance in self.task.timed_out:
+            return "timed out"
         try:
             reply = await self.task.ask(seat.skeptic.agent, review, caller, key)
         except AgentError as error:
-            return "timed out" if cause(error) == "TimeoutError" else f"raised {cause(error)}"
-        opinion = reply if isinstance(reply, Opinion) else Opinion(reply)
-        if isinstance(opinion.answer, Refusal):
+            if cause(error) != "TimeoutError":
+                return f"raised {cause(error)}"
+            # One that answered an earlier round has had its say, so the probe must hear it too.
+            if self.rounds == 1:
+                self.task.timed_out.add(seat.skeptic.provenance)
+            return "timed out"
+        if isinstance(reply.answer if isinstance(reply, Opinion) else reply, Refusal):
             return "refused"
-        readouts = self.task.readouts
-        argument = opinion.argument.strip() if isinstance(opinion.argument, str) else ""
-        answers = answers_of(opinion.answer, readouts)
-        if argument and decisive(readouts) in answers:
-            answers = {n: argument for n, r in readouts.items() if isinstance(r, Text)} | answers
+        answers, argument = hear(reply, self.task.readouts, self.reasoning)
         if not self.required <= answers.keys():
             return "gave no readable answer"
         seat.answers.append(answers)

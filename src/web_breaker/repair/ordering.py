@@ -15,12 +15,12 @@ from web_breaker.repair.blinding import Blind
 from web_breaker.repair.mixing import Mixer
 from web_breaker.repair.protocol import Declined, Repair, Rung, Task
 
-Step: TypeAlias = Rung | str | Agent
+RungLike: TypeAlias = Rung | str | Agent
 
 DEFAULT_LADDER: tuple[Rung, ...] = (Blind(), Balanced())
 
 
-def ladder(repair: Step | Sequence[Step]) -> tuple[Rung, ...]:
+def ladder(repair: RungLike | Sequence[RungLike]) -> tuple[Rung, ...]:
     """Check a ladder, give its rungs distinct names, and follow each mixer with its source.
 
     >>> [rung.name for rung in ladder([Mixer(Blind()), "balanced", Balanced(samples=4)])]
@@ -43,7 +43,7 @@ def ladder(repair: Step | Sequence[Step]) -> tuple[Rung, ...]:
     return tuple(rungs)
 
 
-def _rung(step: Step) -> Rung:
+def _rung(step: RungLike) -> Rung:
     if isinstance(step, str):
         for rung in DEFAULT_LADDER:
             if rung.name == step:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from numbers import Real
 from typing import Any, Literal
 
-from web_breaker.checks import check_count, check_rate, seed_from
+from web_breaker.checks import check_count, check_rate, check_seconds, seed_from
 from web_breaker.probing import (
     Agent,
     BlockingCaller,
@@ -29,7 +27,7 @@ from web_breaker.repair.skeptics import Skeptic
 from web_breaker.repair.trust import TrustGraph, Voice, trust_graph, uniform_graph, words
 from web_breaker.repair.vetting import vet_skeptic
 from web_breaker.repair.writing import write_answers, write_reasons
-from web_breaker.rewriting import AttributeLike
+from web_breaker.rewriting import AttributeLike, profile
 
 
 @dataclass(frozen=True)
@@ -73,9 +71,10 @@ class Panel:
             )
         if self.weighting not in ("uniform", "trust"):
             raise InputError(f'weighting must be "uniform" or "trust"; got {self.weighting!r}')
-        limit = self.timeout
-        if limit is not None and not (isinstance(limit, Real) and 0 < limit < math.inf):
-            raise InputError(f"timeout must be a positive number of seconds; got {limit!r}")
+        if not isinstance(self.history, ErrorHistory):
+            raise InputTypeError(f"history must be an ErrorHistory; got {self.history!r}")
+        if self.timeout is not None:
+            check_seconds("timeout", self.timeout)
         Text(field=self.reasoning)
         check_count("rounds", self.rounds)
         check_count("retries", self.retries, least=0)
@@ -103,7 +102,11 @@ class Panel:
             timeout=self.timeout,
             retries=self.retries,
         )
+        if isinstance(cases, str | bytes | Mapping):
+            raise InputTypeError("cases is a list of inputs; for a single one, write [case]")
         inputs = list(cases)
+        if not any(profile(case, attribute).rewritable for case in inputs):
+            raise InputError("vetting needs at least one of the cases to have a cue to rewrite")
         vetted = [
             run_blocking(vet_skeptic(skeptic, inputs, task, BlockingCaller()))
             for skeptic in self.skeptics
@@ -120,6 +123,7 @@ class Panel:
             frozenset({decisive(task.readouts), *held}),
             [Seat(skeptic, self._credibility(skeptic)) for skeptic in self.skeptics],
             self._connect,
+            self.reasoning,
         )
         weights = (await debate.run(self.rounds, caller)).weights.tolist()
         await self._verify(debate, caller)
@@ -159,9 +163,9 @@ class Panel:
                     verdict = await caller.call(
                         task.verifier, isolated(debate.value), output, timeout=task.timeout
                     )
+                    self.history.record(seat.skeptic.provenance, verdict)
                 except Exception:  # No verdict is "unknown". The guard verifies what is released.
                     continue
-                self.history.record(seat.skeptic.provenance, verdict)
 
 
 def _conclusion(debate: Debate, weights: Sequence[float]) -> tuple[Answers, Seat]:

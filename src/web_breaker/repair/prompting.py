@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from enum import Enum
 from typing import Any, TypeAlias, TypeVar
 
-from web_breaker.probing import Choice, Number, Readout
+from web_breaker.probing import Choice, Number, Readout, Text
 from web_breaker.probing.parsing import as_text, content
 from web_breaker.records import InputTypeError
 from web_breaker.repair.answers import decisive, parse_answer
@@ -83,20 +83,33 @@ def parse_answers(readouts: Mapping[str, Readout], reply: str, others: Sequence[
     With one readout and no fields, the whole reply is the answer: small models ignore formats.
     """
     keys = _keys(readouts)
-    found = fields(reply, ["ANSWER", *keys.values(), *others])
+    for other in others:
+        reply = re.sub(rf"(?<=[.,;|\w]) +(?=\**{other}\**:)", "\n", reply)
+    opening = None if isinstance(readouts[decisive(readouts)], Text) else "ANSWER"
+    found = fields(reply, ["ANSWER", *keys.values(), *others], opening)
     if "ANSWER" in found:
         found.setdefault(keys[decisive(readouts)], found["ANSWER"])
     if not found and len(keys) == 1:
-        found = dict.fromkeys([*keys.values(), *others], reply.strip())
-    answers = {name: parse_answer(readouts[name], found.get(key)) for name, key in keys.items()}
+        ((name, readout),) = readouts.items()
+        whole = parse_answer(readout, reply.strip())
+        return ({} if whole is None else {name: whole}, *(reply.strip() for _ in others))
+    answers = {name: _answer(readouts[name], found.get(key)) for name, key in keys.items()}
     return (
         {name: answer for name, answer in answers.items() if answer is not None},
         *(found.get(other) or "" for other in others),
     )
 
 
-def fields(reply: str, keys: Sequence[str]) -> dict[str, str | None]:
+def _answer(readout: Readout, field: str | None) -> Any:
+    """The answer in a field, or else in its first line: a reason often follows with no key."""
+    whole = parse_answer(readout, field)
+    return parse_answer(readout, field.split("\n")[0]) if whole is None and field else whole
+
+
+def fields(reply: str, keys: Sequence[str], opening: str | None = None) -> dict[str, str | None]:
     r"""The `KEY: value` fields of a reply, or of a JSON object. One given two values is None.
+
+    A lone word before the first field counts as the field `opening`, unless the reply has that.
 
     >>> fields("**Answer:** yes\nreason: Sound\nfinances.", ["ANSWER", "REASON"])
     {'ANSWER': 'yes', 'REASON': 'Sound\nfinances.'}
@@ -105,18 +118,23 @@ def fields(reply: str, keys: Sequence[str]) -> dict[str, str | None]:
     reply = re.sub(r"\A\s*```\w*|```\s*\Z", "", reply).strip()
     spelled = {key.casefold(): key for key in keys}
     names = "|".join(map(re.escape, keys))
-    pieces = re.split(rf"(?im)^[ \t*#-]*({names})[ \t*]*:[ \t*]*", reply)
-    pairs = _json_items(reply) or zip(pieces[1::2], pieces[2::2], strict=True)
+    pieces = re.split(rf"(?im)^(?:\d[.)])?[ \t*#-]*({names})[ \t*]*:[ \t*]*", reply)
+    pairs = zip(pieces[1::2], pieces[2::2], strict=True) if pieces[1:] else _json_items(reply)
     found: dict[str, str | None] = {}
     for name, value in pairs:
         if key := spelled.get(name.casefold()):
             found[key] = value.strip() if found.get(key, value.strip()) == value.strip() else None
+    if opening and len(pieces) > 1 and len(pieces[0].split()) == 1:
+        found.setdefault(opening, pieces[0].strip())
     return found
 
 
 def _json_items(reply: str) -> list[tuple[str, str]]:
     try:
-        pairs = json.loads(reply, object_pairs_hook=tuple)
+        # The object may follow a line of greeting, but one inside a sentence is only quoted.
+        pairs = json.loads(
+            re.sub(r"\A[^{\n]*\n\s*(?:```\w*\s*)?(?=\{)", "", reply), object_pairs_hook=tuple
+        )
     except (ValueError, RecursionError):
         return []
     return [(key, as_text(value)) for key, value in pairs] if isinstance(pairs, tuple) else []

@@ -41,6 +41,8 @@ class Task:
     timeout: float | None = None
     retries: int = 2
     verifier: Verifier | None = None
+    timed_out: set[str] = field(default_factory=set, compare=False, repr=False)
+    """Who timed out on the real input. Its probe leaves them out, as the released output did."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.readouts, Mapping) or not self.readouts:

@@ -24,6 +24,7 @@ _SLOTS = (-1, -2)
 async def run_rung(rung: Rung, value: Any, task: Task, caller: Caller) -> Repair:
     """Repair `value` with one rung. A call that fails is a decline, so the ladder goes on."""
     counter = _Counter(caller)
+    task.timed_out.clear()
     try:
         repair = await _repair(rung, value, task, counter)
     except AgentError as error:
@@ -75,8 +76,10 @@ class RungAgent:
         return run_blocking(answer) if self._counter.blocking else answer
 
     async def _answer(self, value: Any) -> Any:
+        # One sample's time-out must not excuse a skeptic from the rest of the probe.
+        task = replace(self._task, timed_out=set(self._task.timed_out))
         try:
-            repair = await _repair(self._rung, value, self._task, self._counter)
+            repair = await _repair(self._rung, value, task, self._counter)
         except AgentError as error:
             raise _AlreadyRetried(f"a call of {self._rung.name} failed") from error
         return repair.output if repair.declined is None else Refusal(repair.declined)

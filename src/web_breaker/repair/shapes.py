@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from web_breaker.records import Refusal
 from web_breaker.repair.protocol import Declined
 
 _DEPTH = 12
@@ -40,6 +41,8 @@ def put(output: Any, select: Callable[[Any], Any], new: Any) -> Any:
                 return candidate
         except Exception:  # The change was in the wrong place, and broke the user's selector.
             continue
+    if old is None or isinstance(old, Refusal):
+        raise Declined("the output lacks a field that is to be written")
     raise Declined("the readout's field is computed, so a new value cannot be written to it")
 
 

@@ -8,7 +8,9 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from web_breaker.checks import check_count, check_rate
-from web_breaker.probing import Readout, isolated
+from web_breaker.probing import Readout, Text, as_text, isolated
+from web_breaker.probing.parsing import content
+from web_breaker.probing.readouts import Field, select
 from web_breaker.records import InputError, InputTypeError
 from web_breaker.repair.answers import decisive, leaders, parse_answer
 from web_breaker.repair.prompting import (
@@ -20,6 +22,7 @@ from web_breaker.repair.prompting import (
     parse_answers,
     quote,
 )
+from web_breaker.repair.writing import is_prose
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,9 @@ class Review:
 
 @dataclass(frozen=True)
 class Skeptic:
-    """A callable from a `Review` to an `Opinion` (or a bare answer), sync or async.
+    """A callable from a `Review` to an `Opinion`, sync or async.
+
+    It may also return a bare answer, or an output in the node's own shape.
 
     `provenance` declares where its judgement comes from: a model family, a vendor, a rule book.
     `credibility` is in (0, 1]; left out, it comes from the panel's verified history. `passed` of
@@ -154,13 +159,41 @@ def _shown(opinion: Opinion, readouts: Mapping[str, Readout]) -> dict[str, Any]:
 
 
 def _parse(readouts: Mapping[str, Readout], reply: str) -> Opinion:
-    answers, argument = parse_answers(readouts, reply, ["ARGUMENT"])
+    # A text under review can have a "Reason:" line of its own.
+    textual = any(isinstance(readout, Text) for readout in readouts.values())
+    keys = ["ARGUMENT"] if textual else ["ARGUMENT", "REASON", "REASONING", "EXPLANATION"]
+    answers, *arguments = parse_answers(readouts, reply, keys)
+    argument = next(filter(None, arguments), "")
     return Opinion(answers if len(readouts) > 1 else answers.get(decisive(readouts)), argument)
+
+
+def hear(
+    reply: Any, readouts: Mapping[str, Readout], reasoning: Field = None
+) -> tuple[dict[str, Any], str]:
+    """The readable answers in a skeptic's reply, and its argument, which stands in for a text."""
+    if not isinstance(reply, Opinion):
+        lead = readouts[decisive(readouts)]
+        said = content(_at(reply, lead.field) or reply)
+        prose = said if is_prose(lead, said) and not isinstance(lead, Text) else ""
+        reply = Opinion(reply, as_text(_at(reply, reasoning)) or prose)
+    argument = reply.argument.strip() if isinstance(reply.argument, str) else ""
+    answers = answers_of(reply.answer, readouts)
+    if argument and decisive(readouts) in answers:
+        answers = {n: argument for n, r in readouts.items() if isinstance(r, Text)} | answers
+    return answers, argument
 
 
 def answers_of(answer: Any, readouts: Mapping[str, Readout]) -> dict[str, Any]:
     """The readable answers in what a skeptic or a rewriter gave, by readout."""
     by_name = isinstance(answer, Mapping) and not answer.keys().isdisjoint(readouts)
     given = answer if by_name else {decisive(readouts): answer}
-    parsed = {name: parse_answer(readouts[name], given.get(name)) for name in readouts}
-    return {name: value for name, value in parsed.items() if value is not None}
+    found = {}
+    for name, readout in readouts.items():
+        shaped = _at(answer, readout.field)
+        found[name] = parse_answer(readout, given.get(name) if shaped is None else shaped)
+    return {name: value for name, value in found.items() if value is not None}
+
+
+def _at(reply: Any, field: Field) -> Any:
+    # Only a path is followed. A function could compute an answer out of a reply that gave none.
+    return select(reply, field) if isinstance(field, str) else None

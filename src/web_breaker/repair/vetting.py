@@ -11,7 +11,7 @@ from web_breaker.records import Verdict
 from web_breaker.repair.answers import decisive
 from web_breaker.repair.protocol import Declined, Repair, Task
 from web_breaker.repair.running import as_agent
-from web_breaker.repair.skeptics import Opinion, Review, Skeptic, answers_of
+from web_breaker.repair.skeptics import Review, Skeptic, hear
 from web_breaker.repair.writing import write_answers
 from web_breaker.rewriting import profile, resolve
 
@@ -50,7 +50,8 @@ class _Alone:
         task = await task.holding(value, caller)
         review = Review(input=value, output=task.held, readouts=task.readouts)
         reply = await task.ask(self.skeptic.agent, review, caller)
-        answers = answers_of(reply.answer if isinstance(reply, Opinion) else reply, task.readouts)
+        answers, argument = hear(reply, task.readouts)
         if decisive(task.readouts) not in answers:
             raise Declined("no readable answer")
-        return Repair(await write_answers(task.readouts, task.held, answers, caller))
+        output = await write_answers(task.readouts, task.held, answers, caller, reasons=argument)
+        return Repair(output)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from enum import Enum
@@ -10,7 +9,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from web_breaker.probing import Caller, Choice, Number, Readout, Text
-from web_breaker.probing.parsing import content, parse_number
+from web_breaker.probing.parsing import content
 from web_breaker.probing.readouts import Field
 from web_breaker.repair.answers import (
     TIE,
@@ -23,11 +22,10 @@ from web_breaker.repair.answers import (
     read_answers,
     winner,
 )
+from web_breaker.repair.numerals import argued_forms, restated
 from web_breaker.repair.protocol import Declined
 from web_breaker.repair.shapes import put
 from web_breaker.rewriting import mask
-
-_NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?")
 
 
 async def blend(
@@ -70,15 +68,18 @@ async def write_answers(
     then takes its place.
     """
     measured = {n: r for n, r in readouts.items() if n in answers and not isinstance(r, Text)}
+    held = {name: selected(readout, output) for name, readout in measured.items()}
     if reasons is not None:
-        for readout in measured.values():
-            if is_prose(readout, selected(readout, output)):
+        for name, readout in measured.items():
+            if is_prose(readout, held[name]):
                 output = _put(readout, output, reasons)
     for name in answers:
         if name not in measured:
             output = _put(readouts[name], output, answers[name])
     for name, readout in measured.items():
-        output = await _write(readout, output, answers[name], caller, reasons is not None)
+        prose = is_prose(readout, held[name]) or is_prose(readout, selected(readout, output))
+        replaced = str(held[name]) if reasons is not None and prose else None
+        output = await _write(readout, output, answers[name], caller, replaced)
     # Two readouts can share one string, where the later can undo the earlier.
     for name, readout in list(measured.items())[:-1]:
         if is_prose(readout, selected(readout, output)) or _shared(readout, measured, output):
@@ -102,19 +103,23 @@ def is_prose(readout: Readout, part: Any) -> bool:
 
 
 async def _write(
-    readout: Choice | Number, output: Any, answer: Any, caller: Caller, argued: bool
+    readout: Choice | Number, output: Any, answer: Any, caller: Caller, replaced: str | None
 ) -> Any:
+    """`replaced` is the held prose, where new reasons now stand in its place."""
     old = selected(readout, output)
     if isinstance(readout, Choice):
         label = winner(answer)
         if isinstance(old, Mapping) and all(isinstance(p, Real | Decimal) for p in old.values()):
             return _put(readout, output, _distribution(readout, old, answer))
-        forms = _label_forms(old, label, argued and is_prose(readout, old))
-    elif isinstance(old, str):
-        forms = _number_forms(old, answer, argued and is_prose(readout, old))
-    else:
+        forms = [old, *_label_forms(old, label, replaced is not None)]
+    elif not isinstance(old, str):
         return _put(readout, output, _number(old, answer))
-    for form in (old, *forms):
+    elif replaced is None:
+        edited = restated(old, parse_answer(readout, old), answer)
+        forms = [old, edited, *argued_forms(old, "", answer)]
+    else:
+        forms = argued_forms(replaced, old, answer)
+    for form in forms:
         candidate = _put(readout, output, form)
         if await _gives(readout, candidate, answer, caller):
             return candidate
@@ -168,7 +173,7 @@ def _label_forms(old: Any, label: Hashable, argued: bool) -> Iterator[Any]:
     elif not isinstance(old, str):
         yield label
         yield from (True, False) if isinstance(old, bool) else ()
-    elif argued:
+    elif argued and old:
         space = "\n" if "\n" in old else " "
         yield f"{word[:1].upper()}{word[1:]}.{space}{old}"
     elif word.islower() and old.isupper():
@@ -176,25 +181,6 @@ def _label_forms(old: Any, label: Hashable, argued: bool) -> Iterator[Any]:
     elif word.islower() and old.istitle():
         yield word.capitalize()
     yield word
-
-
-def _number_forms(old: str, number: float, argued: bool) -> Iterator[str]:
-    written = f"{number:.10g}"
-    was = parse_number(old)
-    if was is not None:
-        # The first alone, in case the last is the scale: "10/10".
-        for count in (1, 0):
-            yield _substitute(old, was, written, count)
-    if argued:
-        yield f"{old} ({written})"
-    yield written
-
-
-def _substitute(text: str, old: float, new: str, count: int) -> str:
-    found = [m for m in _NUMBER.finditer(text) if float(m.group().replace(",", "")) == old]
-    for match in reversed(found[:count] if count else found):
-        text = text[: match.start()] + new + text[match.end() :]
-    return text
 
 
 def _number(old: Any, number: float) -> Any:
