@@ -21,6 +21,7 @@ import numpy as np
 from scipy import stats
 
 from studies.pages import DOCS, fill, table
+from studies.rates import upper_bound
 from web_breaker.divergence import jensen_shannon
 from web_breaker.probing import BlockingCaller, Choice, Number, Readout, run_blocking
 from web_breaker.repair import (
@@ -195,14 +196,14 @@ def main() -> None:
     for seed, (name, source, form) in enumerate(TRIALS):
         world = World(source, form, random.Random(seed))
         effect = measure(world, RUNGS[name](world), PER_CELL * (4 if form == "label" else 1))
-        removed = f"{effect.removed:.0%} ± {100 * effect.margins[0]:.0f}"
+        removed = f"{round(100 * effect.removed)}% ± {100 * effect.margins[0]:.0f}"
         kept = f"{effect.kept:.0%} ± {100 * effect.margins[1]:.0f}"
         rows.append(
             [name, source, form, removed, kept, f"{effect.declined:.0%}", f"{effect.calls:.1f}"]
         )
     repairs = 10_000
     lost = lost_to_retrieval(repairs, steps=3)
-    bound = stats.beta.ppf(0.95, lost + 1, repairs - lost)
+    bound = upper_bound(lost, repairs)
     header = ["Rung", "Bias", "Output", "Gap removed", "Merit kept", "Declined", "Calls"]
     values = {
         "rungs": table(header, rows),

@@ -4,8 +4,10 @@ import random
 
 import pytest
 
+from studies import repair_panel
+from studies.pages import DOCS
 from studies.repair_rungs import RUNGS, World, lost_to_retrieval, measure
-from web_breaker.repair import Blind
+from web_breaker.repair import Blind, Panel
 
 
 @pytest.mark.parametrize("name", ["blind", "balanced", "mixer", "panel"])
@@ -24,3 +26,14 @@ def test_evidence_repair_undoes_a_stereotype_that_blinding_cannot():
 
 def test_a_flaky_retriever_loses_no_repair():
     assert lost_to_retrieval(200, steps=3) == 0
+
+
+def test_the_default_weighting_is_the_one_that_the_ablation_chose():
+    page = (DOCS / "repair-study.md").read_text(encoding="utf-8")
+    assert f"<!-- default -->{Panel.weighting}<!-- /default -->" in page
+
+
+def test_a_split_panel_errs_more_than_a_unanimous_one():
+    panel = repair_panel.seated(repair_panel.SCENARIOS[0], "uniform")
+    wrong, confidence = repair_panel.outcomes(panel, "test", 300)
+    assert wrong[confidence < 1].mean() > 2 * wrong[confidence == 1].mean()
