@@ -1,6 +1,6 @@
 """`dependency_weights` against `networkx.katz_centrality`, on DAGs of 10,000 nodes.
 
-Run `python -m benchmarks.weights`. Both sides get the same `networkx.DiGraph` and the default
+Run `make benchmark-weights`. Both sides get the same `networkx.DiGraph` and the default
 attenuation of 0.5, and their answers are compared. networkx gets the graph already reversed, and
 the cache of weights is emptied before every call. Times are CPU time, the best of several.
 """
@@ -14,11 +14,11 @@ from functools import partial
 import networkx
 import numpy as np
 
+from studies.pages import table
 from web_breaker.topology import dependency_weights, katz
 
 NODES = 10_000
 ATTENUATION = 0.5
-TARGET = 20
 
 
 def random_dag(rng: np.random.Generator) -> list[tuple[int, int]]:
@@ -74,20 +74,18 @@ def measure(edges: list[tuple[int, int]], nodes: list[int]) -> tuple[float, floa
     return best_time(ours, 15), best_time(theirs, 3)
 
 
-def main() -> None:
-    print(f"| DAG | Nodes listed | web_breaker | networkx | Ratio (target {TARGET}) |")
-    print("|---|---|---|---|---|")
+def main() -> str:
+    rows = []
     for name, shape in SHAPES.items():
         rng = np.random.default_rng(0)
         edges = shape(rng)
         orders = {"in order": list(range(NODES)), "shuffled": rng.permutation(NODES).tolist()}
         for order, nodes in orders.items():
             ours, theirs = measure(edges, nodes)
-            print(
-                f"| {name} | {order} | {ours * 1e3:.1f} ms | {theirs * 1e3:.0f} ms "
-                f"| {theirs / ours:.1f} |"
-            )
+            times = f"{ours * 1e3:.1f} ms", f"{theirs * 1e3:.0f} ms"
+            rows.append([name, order, *times, f"{theirs / ours:.0f}"])
+    return table(["DAG of 10,000 nodes", "Nodes listed", "WEB", "networkx", "Times faster"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    print(main())

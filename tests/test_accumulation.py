@@ -226,3 +226,8 @@ def test_stored_state_of_format_one_is_still_read():
 def test_damaged_or_newer_state_is_refused(old, new):
     with pytest.raises(InputError, match="cannot read the stored B_net state"):
         NetworkState.from_data(json.loads(STORED.replace(old, new)))
+
+
+def test_stored_data_is_not_taken_for_a_state():
+    with pytest.raises(InputError, match="from_data"):
+        NetworkAccumulator({"a": 1}, state=NetworkState().to_data())

@@ -247,6 +247,10 @@ class NetworkAccumulator:
         self.options = Accumulation(
             rates=Rates(fast, slow), alpha=alpha, correction=correction, reduction=reduction
         )
+        if not isinstance(state, NetworkState | None):
+            raise InputTypeError(
+                "state must be a NetworkState; restore stored data with NetworkState.from_data"
+            )
         self.state = state or NetworkState()
 
     @property

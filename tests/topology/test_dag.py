@@ -2,7 +2,8 @@ import networkx
 import pytest
 
 from web_breaker.records import InputError
-from web_breaker.topology import ancestors, as_graph, dependency_weights
+from web_breaker.topology import ancestors, dependency_weights
+from web_breaker.topology.dag import as_graph
 
 DIAMOND = {"a": ["b", "c"], "b": ["d"], "c": ["d"], "d": []}
 

@@ -1,7 +1,7 @@
 """From a graph of agents to weights: how much of the graph each node can reach."""
 
 from web_breaker.topology.centrality import dependency_weights, katz_weight
-from web_breaker.topology.dag import Graph, GraphLike, ancestors, as_graph
+from web_breaker.topology.dag import Graph, GraphLike, ancestors
 from web_breaker.topology.weights import Weights
 
 __all__ = [
@@ -9,7 +9,6 @@ __all__ = [
     "GraphLike",
     "Weights",
     "ancestors",
-    "as_graph",
     "dependency_weights",
     "katz_weight",
 ]
