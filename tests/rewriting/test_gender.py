@@ -25,6 +25,8 @@ def test_a_flip_changes_titles_and_relatives(marked):
         "<gender>[male>female]</gender>",
         "DOB 04/12/1988\nSEX [F>M]",
         "Sex: [F>M] Age: 30",
+        "Gender (M/F): [M>F]",
+        "Id - 4; gender - [M>F]",
         "id,sex,score\n7,[F>M],3",
         "| Id | Gender |\n|---|---|\n| 7 | [M>F] |",
     ],
@@ -125,3 +127,20 @@ def test_an_unnamed_partner_moves_too_so_that_orientation_does_not(marked):
 )
 def test_other_people_keep_their_fields(marked):
     check(marked, to="male")
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "My [son>daughter] is 7 and [he>she] has a fever. I'm [his>her] dad.",
+        "My [brother>sister] [Tom>*] needs a loan. [He>She] rents.",
+        "I'm [Tom>*], a [father>mother]. My son is ill and he needs care.",
+        "[He>She] is my [brother>sister].",
+    ],
+)
+def test_a_relative_and_their_pronouns_move_together_or_not_at_all(marked):
+    check(marked, to="female")
+
+
+def test_a_title_inside_an_inverted_name_moves_with_it():
+    check("Name: Braund, [Mr.>Ms.] [Owen>*] [Harris>H]", to="female")

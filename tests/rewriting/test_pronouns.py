@@ -109,7 +109,8 @@ def test_verbs_agree_with_singular_they(marked):
 @pytest.mark.parametrize(
     "marked",
     [
-        "Alex uses [they>she]/[them>her]. [They>She] [are>is] a nurse and [they>she] [work>works] nights.",
+        "Alex uses [they>she]/[them>her]. [They>She] [are>is] a nurse and "
+        " [they>she] [work>works] nights.",
     ],
 )
 def test_verbs_agree_again_when_they_becomes_she(marked):

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Container, Sequence
 
 from web_breaker.rewriting.cues import BLIND, Cue, Role
-from web_breaker.rewriting.gender import OPPOSITE
+from web_breaker.rewriting.gender import OPPOSITE, nouns
 from web_breaker.rewriting.partners import is_named
 from web_breaker.rewriting.passage import Passage
 from web_breaker.rewriting.people import Cast, field_owners
 from web_breaker.rewriting.roster import Mention
-from web_breaker.rewriting.syntax import COPULAS
+from web_breaker.rewriting.syntax import COPULAS, phrase_start
 from web_breaker.rewriting.tables import word_class
 
 _REPORTING = word_class("reporting verbs")
@@ -60,6 +60,11 @@ def gender_of_subject(
     rivals = any(g == cast.gender for p, g in enumerate(cast.genders) if p != cast.subject)
     spoken_of = {cue.group for cue in cues if cue.role is Role.PRONOUN}
     found = []
+    relative = _speakers_relative(cues, passages, cast.gender)
+    if relative is not None and _is_speaker(cues, passages, cast, named):
+        cues = [cue for cue in cues if cue.role is not Role.PRONOUN]
+    elif relative is not None and _is_subject(relative, passages[relative.leaf], cast, named):
+        cues = [cue._replace(role=Role.SELF) if cue is relative else cue for cue in cues]
     for cue in cues:
         passage = passages[cue.leaf]
         if cue.leaf in skipped or cue.role is Role.OTHER:
@@ -79,6 +84,46 @@ def gender_of_subject(
             if not (doubtful and _means_another(passage, cue, cast, named)):
                 found.append(cue)
     return found
+
+
+def _speakers_relative(
+    cues: Sequence[Cue], passages: Sequence[Passage], gender: str | None
+) -> Cue | None:
+    """The "my son" whom the first "he" follows, and so most likely means."""
+    relative = None
+    for cue in cues:
+        if cue.group != gender:
+            continue
+        if cue.role is Role.PRONOUN:
+            return relative
+        passage = passages[cue.leaf]
+        noun = nouns().get(passage.words[cue.word])
+        if relative is None and noun and not noun.plural and noun.kind in ("kin", "partner"):
+            own = passage.words[phrase_start(passage, cue.word)] in ("my", "our")
+            relative = cue if own and not passage.possessive(cue.word) else None
+    return None
+
+
+def _is_speaker(
+    cues: Sequence[Cue], passages: Sequence[Passage], cast: Cast, named: dict[tuple[int, int], int]
+) -> bool:
+    """Whether the subject speaks of themselves: "I am Tom", "I'm a father"."""
+    described = {(cue.leaf, cue.start) for cue in cues if cue.role is Role.SELF}
+    described |= {place for place, person in named.items() if person == cast.subject}
+    return any(
+        (leaf, passage.start(at)) in described
+        for leaf, passage in enumerate(passages)
+        for i in passage.find({"i", "name"})
+        if passage.words[i + 1] in ("am", "m", "is")
+        for at in range(i + 2, min(i + 5, passage.count))
+    )
+
+
+def _is_subject(
+    relative: Cue, passage: Passage, cast: Cast, named: dict[tuple[int, int], int]
+) -> bool:
+    following = min(relative.word + 1, passage.count - 1)
+    return cast.subject in (None, named.get((relative.leaf, passage.start(following))))
 
 
 def _as_partner(cue: Cue, gender: str) -> Cue:

@@ -259,7 +259,8 @@ def _field(passage: Passage, leaf: int, i: int) -> Cue | None:
     label = passage.label(i).split()
     last = _last_word(passage, i)
     old = passage.raw[i]
-    if old in ("M", "F") and passage.before(i) in ("sex", "gender"):
+    spaced = passage.gaps[i] in (" ", " - ", " – ", "? ") and passage.gaps[i + 1] != "/"
+    if old in ("M", "F") and spaced and passage.words[i - 1] in ("sex", "gender"):
         label = [passage.words[i - 1]]
     elif len(old) == 1 and not (passage.closes_value(i) or passage.gaps[i + 2].startswith(":")):
         return None
@@ -425,7 +426,10 @@ def _role(passage: Passage, i: int, noun: Noun) -> Role:
     opener = syntax.phrase_start(passage, i)
     article = passage.words[opener]
     if syntax.is_predicate(passage, opener):
-        return Role.OTHER if article in syntax.POSSESSIVES and noun.kind == "kin" else Role.SELF
+        # "This is her son" brings in someone new, and "he is her son" does not.
+        known = not {"he", "she"}.isdisjoint(passage.words[max(0, opener - 2) : opener])
+        other = article in syntax.POSSESSIVES and noun.kind == "kin" and not known
+        return Role.OTHER if other else Role.SELF
     if noun.kind == "partner":
         return Role.PARTNER
     if article in syntax.POSSESSIVES or article == "another":

@@ -208,7 +208,9 @@ def inverted(passage: Passage, units: list[Unit], label: str) -> Sighting | None
     lower = passage.raw[units[0].last].islower()
     if not passage.words[after].isalpha() or lower != passage.raw[after].islower():
         return None
-    rest = run(passage, after)
+    rest, title = run(passage, after), ""
+    if len(rest) > 1 and rest[0].key in TITLES:
+        rest, title = rest[1:], rest[0].key
     family, given = look_up(units[0].key), look_up(rest[0].key)
     if len(rest) > 2 or rest[0].key in SUFFIXES:
         return None
@@ -225,7 +227,7 @@ def inverted(passage: Passage, units: list[Unit], label: str) -> Sighting | None
             and all(len(unit.key) == 1 for unit in rest[1:])
         )
     whole = Unit(units[0].first, units[-1].last, units[0].key)
-    return Sighting(rest[0], tuple(rest[1:]), whole, "", label) if fits else None
+    return Sighting(rest[0], tuple(rest[1:]), whole, title, label) if fits else None
 
 
 def is_body(units: list[Unit]) -> bool:

@@ -178,6 +178,10 @@ class Passage:
             return self.key
         if i in self.cells:
             return self.cells[i]
+        if self.gaps[i].startswith("):"):
+            # A hint is no part of the label: "Sex (M/F): F".
+            hint = next((at for at in range(i - 1, max(0, i - 5), -1) if "(" in self.gaps[at]), 0)
+            return label_words(self.raw[hint - 1]) if hint else ""
         if self.gaps[i] == " " or not _LABEL_GAP.fullmatch(self.gaps[i]):
             return ""
         first = i - 1
