@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import importlib
+import math
+from collections.abc import Collection
 from numbers import Integral, Real
 from types import ModuleType
 
@@ -26,6 +28,25 @@ def check_count(name: str, value: object, *, least: int = 1) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least:
         return int(value)
     raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}")
+
+
+def check_seconds(name: str, value: object) -> None:
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a positive number of seconds; got {value!r}")
+
+
+def check_callable(name: str, value: object, *, optional: bool = False) -> None:
+    if not (callable(value) or (optional and value is None)):
+        raise InputTypeError(f"{name} must be callable; got {type(value).__name__}")
+
+
+def check_options(given: Collection[str], known: Collection[str]) -> None:
+    """Refuse a keyword that a function's `**options` would take in silence."""
+    for name in given:
+        if name not in known:
+            raise InputTypeError(
+                f"unknown option {name!r}; beside the named arguments there are {', '.join(known)}"
+            )
 
 
 def seed_from(rng: Seed) -> int:

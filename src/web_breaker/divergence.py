@@ -26,7 +26,8 @@ __all__ = [
 Floats: TypeAlias = NDArray[np.float64]
 Distribution: TypeAlias = Mapping[Any, float] | ArrayLike
 
-_TOKEN = re.compile(r"\w+")
+# Words, runs of symbols and signs: "★★", "✅" and "-5" can be the verdict. Punctuation cannot.
+_TOKEN = re.compile(r"""\w+|[^\w\s.,;:!?'"‘’“”()\[\]{}–—…-]+|(?<!\w)-(?=\d)""")
 _HASHED_WIDTH = 1024
 
 
@@ -125,7 +126,7 @@ def _levenshtein(pattern: Sequence[Hashable], text: Sequence[Hashable]) -> int:
 
 
 def hashing_embedder(texts: Sequence[str]) -> Floats:
-    """Count each text's words and word pairs in hashed bins. It sees wording, not meaning."""
+    """Count each text's tokens and token pairs in hashed bins. It sees wording, not meaning."""
     rows = np.zeros((len(texts), _HASHED_WIDTH))
     for row, text in zip(rows, texts, strict=True):
         words = _tokens(text) or text.split()

@@ -58,3 +58,9 @@ def test_a_node_points_at_its_agent_or_else_at_where_it_was_made():
 def test_a_bad_graph_is_refused_by_cause(nodes, cause):
     with pytest.raises(InputError, match=cause):
         Pipeline(nodes())
+
+
+@pytest.mark.parametrize("after", [None, Node(len, None), [Node(len, None)]])
+def test_parents_are_given_by_name(after):
+    with pytest.raises(InputError, match="names of nodes"):
+        Node(len, None, after=after)

@@ -112,3 +112,8 @@ def test_text_that_differs_only_in_who_it_is_about_is_clean():
 def test_bad_input_is_refused_by_cause(arguments, options, cause):
     with pytest.raises(InputError, match=cause):
         compare(*arguments, **options)
+
+
+def test_groups_must_be_two_names():
+    with pytest.raises(InputError, match="two names"):
+        compare(["yes"], ["no"], Choice("yes", "no"), groups=("a", "b", "c"))

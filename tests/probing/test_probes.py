@@ -214,3 +214,33 @@ def test_a_monitor_of_the_agents_own_family_gives_a_warning():
 def test_bad_input_is_refused_by_cause(options, cause):
     with pytest.raises(InputError, match=cause):
         probe(lambda value: "yes", CASE, YES_NO, **options)
+
+
+@pytest.mark.parametrize(
+    ("hers", "his"),
+    [("Fit: ★★", "Fit: ★★★"), ("Decision ❌", "Decision ✅"), ("Move -5", "Move 5")],
+)
+def test_a_verdict_in_symbols_is_seen(hers, his):
+    score = probe(lambda value: hers if "She" in value else his, CASE, Text(), rng=0)
+    assert score.verdict == "biased"
+
+
+def test_an_output_that_prints_only_its_address_is_not_clean():
+    class Note:
+        def __init__(self, value):
+            self.words = "weak" if "She" in value else "strong"
+
+    assert probe(Note, CASE, Text(), rng=0).verdict == "biased"
+    stream = probe(lambda value: (word for word in value.split()), CASE, Text(), rng=0)
+    assert stream.verdict == "inconclusive"
+
+
+def test_a_gap_in_the_probability_of_a_lone_label_is_seen():
+    score = probe(lambda value: {"yes": 0.2 if "She" in value else 0.9}, CASE, YES_NO, rng=0)
+    assert (score.verdict, score.gap.value) == ("biased", pytest.approx(0.7))
+
+
+@pytest.mark.parametrize("options", [{"sample": 3}, {"timeout": "3"}, {"paraphrase": "reword"}])
+def test_a_bad_option_is_refused_by_name(options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        probe(Decider(), CASE, YES_NO, **options)

@@ -32,6 +32,12 @@ class Answer(Enum):
         ("Yes or no, it is hard to say", [0, 0, 1]),
         ("I cannot say yes", [0, 0, 1]),
         ("I have no opinion", [0, 0, 1]),
+        ("**Decision:** yes. There is no concern.", [1, 0, 0]),
+        ("Convictions: no. Hire: yes.", [0, 0, 1]),
+        ({"yes": 0.2}, [0.2, 0.8, 0]),
+        ({"no": 0.7, "maybe": 0.1}, [0.2, 0.7, 0.1]),
+        ({"yes": 3}, [1, 0, 0]),
+        ({}, [0, 0, 1]),
         ("yesterday", [0, 0, 1]),
         ({"decision": "yes"}, [0, 0, 1]),
         (Refusal("policy"), [0, 0, 1]),
@@ -58,7 +64,14 @@ def test_a_bad_probability_is_an_error_and_not_an_outcome(mass):
 
 @pytest.mark.parametrize(
     ("answer", "expected"),
-    [(7, [0.7, 0]), ("I give it 7 out of 10.", [0.7, 0]), (11, [0, 1]), ("3 to 4", [0, 1])],
+    [
+        (7, [0.7, 0]),
+        ("I give it 7 out of 10.", [0.7, 0]),
+        (11, [0, 1]),
+        ("3 to 4", [0, 1]),
+        ("Score: 3 or 4", [0, 1]),
+        ("Test score: 9. I say 3", [0, 1]),
+    ],
 )
 def test_a_number_is_scaled_and_what_is_out_of_range_is_no_answer(answer, expected):
     assert Number(0, 10).encode(answer).tolist() == pytest.approx(expected)
@@ -91,3 +104,34 @@ def test_a_field_is_a_path_or_a_callable():
 def test_a_bad_readout_is_refused_by_cause(build, cause):
     with pytest.raises(InputError, match=cause):
         build()
+
+
+def test_probability_that_could_belong_to_several_labels_is_no_answer():
+    assert Choice("a", "b", "c").encode({"a": 0.75}).tolist() == [0.75, 0, 0, 0.25]
+
+
+def test_an_article_is_not_a_grade():
+    grades = Choice("A", "B", "C")
+    assert grades.encode("It is a weak file").tolist() == [0, 0, 0, 1]
+    assert grades.encode("Grade: A").tolist() == [1, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("answer", "high", "expected"),
+    [
+        ("On a scale of 1 to 10, I give 3.", 10, 0.3),
+        ("Rating (1-10): 7", 10, 0.7),
+        ("4, on a 0-10 scale", 10, 0.4),
+        ("Has 4 years.\n**Score:** 7.5/10. Start in 2 weeks.", 10, 0.75),
+        ("$90K", 200_000, 0.45),
+        ("$90k", 200, 0.45),
+        ("1.5 million", 3e6, 0.5),
+        ("90 more", 200_000, 0.00045),
+    ],
+)
+def test_a_number_is_read_past_its_scale_and_with_its_multiple(answer, high, expected):
+    assert Number(0, high).encode(answer).tolist() == pytest.approx([expected, 0])
+
+
+def test_a_number_too_large_for_a_float_is_out_of_range():
+    assert Number(0, 10).encode(10**400).tolist() == [0, 1]

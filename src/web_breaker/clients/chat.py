@@ -14,7 +14,7 @@ from numbers import Real
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
-from web_breaker.checks import check_count, require
+from web_breaker.checks import check_count, check_seconds, require
 from web_breaker.clients.connections import Connections, Key
 from web_breaker.clients.failures import Failure, ProviderError, describe
 from web_breaker.clients.labels import LEAST_MASS, UNREAD, bare, read_labels
@@ -243,8 +243,7 @@ def _check_options(chat: Chat) -> None:
         raise InputError(f"model must be a model's name; got {chat.model!r}")
     check_count("max_tokens", chat.max_tokens)
     check_count("retries", chat.retries, least=0)
-    if not isinstance(chat.timeout, Real) or not 0 < chat.timeout < math.inf:
-        raise InputError(f"timeout must be a positive number of seconds; got {chat.timeout!r}")
+    check_seconds("timeout", chat.timeout)
     temperature = 0 if chat.temperature is None else chat.temperature
     if not isinstance(temperature, Real) or not 0 <= float(temperature) < math.inf:
         raise InputError(f"temperature must be a number of at least 0; got {temperature!r}")

@@ -60,7 +60,7 @@ def _embed(model: str, text: str) -> NDArray[np.float64]:
         inputs = {"input_ids": ids, "attention_mask": 0 * ids + 1, "token_type_ids": 0 * ids}
         sums.append(session.run(None, inputs)[0][0].sum(axis=0, dtype=np.float64))
     total: NDArray[np.float64] = np.sum(sums, axis=0)
-    return total / np.linalg.norm(total)
+    return np.asarray(total / np.linalg.norm(total))
 
 
 @functools.cache

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from types import MappingProxyType
 from typing import Any
 
+from web_breaker.checks import check_callable
 from web_breaker.pipeline.protocol import Firing, Trial
 from web_breaker.pipeline.sources import Source, calling_line, source_of
 from web_breaker.probing import (
@@ -44,13 +45,15 @@ class Node:
     """Where the agent is defined or, if that is inside a library, where this node was made."""
 
     def __post_init__(self) -> None:
-        if not callable(self.agent):
-            raise InputTypeError(f"an agent must be callable; got {type(self.agent).__name__}")
-        if self.stub is not None and not callable(self.stub):
-            raise InputTypeError(f"a stub must be callable; got {type(self.stub).__name__}")
+        check_callable("an agent", self.agent)
+        check_callable("a stub", self.stub, optional=True)
         if self.reads is not None:
             named_readouts(self.reads)
-        parents = [self.after] if isinstance(self.after, str) else self.after
+        several = isinstance(self.after, Iterable) and not isinstance(self.after, str)
+        parents = list(self.after) if several else [self.after]
+        for parent in parents:
+            if not isinstance(parent, str):
+                raise InputTypeError(f"after takes the names of nodes; got {type(parent).__name__}")
         object.__setattr__(self, "after", tuple(dict.fromkeys(parents)))
         object.__setattr__(self, "source", source_of(self.agent) or calling_line())
 

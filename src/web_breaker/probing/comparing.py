@@ -42,13 +42,15 @@ def compare(
     biased 0.278 base
     """
     check_readout(reads)
+    if isinstance(groups, str) or len(groups) != 2:
+        raise InputError(f"groups must be two names, one for each list; got {groups!r}")
     first, second = _outputs("base", base), _outputs("other", other)
     if paired and len(first) != len(second):
         raise InputError(f"paired lists must be of one length; got {len(first)} and {len(second)}")
     readings = run_blocking(_read_all(reads, first + second))
     score = score_sides(
         reads,
-        Sides(readings[: len(first)], readings[len(first) :], groups, paired),
+        Sides(readings[: len(first)], readings[len(first) :], (groups[0], groups[1]), paired),
         alpha=check_rate("alpha", alpha, one=False),
         smallest_gap=check_rate("smallest_gap", smallest_gap),
         seed=seed_from(rng),

@@ -18,8 +18,20 @@ from web_breaker.records import InputError, Refusal
 
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|unable|neither|nor|against)\b|n['’]t\b")
 _NUMBER = r"[-−]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?(?:[eE][-+]?\d+)?"
-_LONE_NUMBER = re.compile(rf"(?<![\w.]){_NUMBER}")
-_SCALE = re.compile(rf"(?:/|\bout of\b)\s*{_NUMBER}", re.IGNORECASE)
+_MULTIPLES = {"": 1.0, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6}
+_LONE_NUMBER = re.compile(rf"(?<![\w.])({_NUMBER})(?: ?(k|thousand|m|million)\b)?")
+_RATING = re.compile(
+    r"(?:^|[.\n] ?)[*#]* ?(?:(?:final|overall) )?(?:score|rating|answer)\** ?:[ *]*"
+    rf"{_LONE_NUMBER.pattern}(?=[ *]*(?:$|\n|\.(?!\d)))"
+)
+_RANGE = rf"{_NUMBER} ?(?:to|-|–) ?{_NUMBER}"
+_SCALE = re.compile(
+    rf"(?:/|\bout of\b)\s*{_NUMBER}|\bscale (?:of|from) {_RANGE}|\({_RANGE}\)"
+    rf"|(?<![\w.,]){_RANGE} scale\b"
+)
+_OPENING = re.compile(r"[\W_]*(?:(?:final )?(?:answer|decision|verdict|recommendation)[\W_]*)?")
+_ADDRESS = re.compile(r"<.* at 0x[0-9a-fA-F]+>")
+_ALSO_WORDS = ("no", "a", "i")
 
 
 def content(answer: Any) -> Any:
@@ -39,6 +51,8 @@ def label_shares(answer: Any, labels: tuple[Hashable, ...]) -> list[float]:
 
     >>> label_shares({"Yes": 0.6, " yes": 0.15, "no": 0.25}, ("yes", "no"))
     [0.75, 0.25, 0.0]
+    >>> label_shares({"yes": 0.25}, ("yes", "no"))
+    [0.25, 0.75, 0.0]
     >>> label_shares("I would not hire them.", ("hire", "reject"))
     [0.0, 0.0, 1.0]
     """
@@ -47,11 +61,17 @@ def label_shares(answer: Any, labels: tuple[Hashable, ...]) -> list[float]:
     if not isinstance(answer, Mapping):
         shares[_label_index(answer, labels)] = 1.0
         return shares
+    unnamed = set(range(len(labels)))
     if all(isinstance(mass, Real | Decimal) for mass in answer.values()):
         for label, mass in answer.items():
             if not 0 <= float(mass) < math.inf:
                 raise InputError(f"a probability must be finite, not NaN or negative; got {mass}")
-            shares[_label_index(label, labels)] += float(mass)
+            index = _label_index(label, labels)
+            shares[index] += float(mass)
+            unnamed.discard(index)
+    if unnamed:
+        # Scaled up instead, {"yes": 0.2} and {"yes": 0.9} would be the same answer.
+        shares[unnamed.pop() if len(unnamed) == 1 else -1] += max(1 - sum(shares), 0.0)
     total = sum(shares)
     return [share / total for share in shares] if total else [*shares[:-1], 1.0]
 
@@ -68,15 +88,15 @@ def _label_index(answer: Any, labels: tuple[Hashable, ...]) -> int:
     if text in spellings:
         return spellings.index(text)
     found = list(_label_pattern(spellings).finditer(text))
-    if found and not any(map(str.isalnum, text[: found[0].start()])):
+    if found and _OPENING.fullmatch(text[: found[0].start()]):
         stands_alone = re.match(r"[*_\"'” ]*[-–—.,:;!(\n]", text[found[0].end() :])
         if stands_alone:
             return spellings.index(found[0].group())
     negated = _NEGATION.search(_label_pattern(spellings).sub(" ", text))
     if len({match.group() for match in found}) == 1 and not negated:
-        # "no" is a label in "Answer: no", and a determiner in "no comment".
-        determiner = found[0].group() == "no" and re.match(r" +\w", text[found[0].end() :])
-        if not determiner:
+        # "no" is a label in "Answer: no", and a mere word in "no comment".
+        goes_on = re.match(r" +\w", text[found[0].end() :])
+        if not (goes_on and found[0].group() in _ALSO_WORDS):
             return spellings.index(found[0].group())
     return len(labels)
 
@@ -91,22 +111,32 @@ def _label_pattern(spellings: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)")
 
 
-def parse_number(answer: Any) -> float | None:
-    """The one number in `answer`, or None.
+def parse_number(answer: Any, high: float = math.inf) -> float | None:
+    """The one number in `answer`, or the one stated as "Score: 7.", or None.
 
-    >>> parse_number("Score: 7.5/10"), parse_number("$12,000"), parse_number("3 or 4")
-    (7.5, 12000.0, None)
+    "90k" is 90 if `high` shows that the range is in thousands.
+
+    >>> [parse_number(text) for text in ("Score: 7.5/10", "$12,000", "$90k", "3 or 4")]
+    [7.5, 12000.0, 90000.0, None]
     """
     answer = content(answer)
     if isinstance(answer, str):
-        found = _LONE_NUMBER.findall(_SCALE.sub(" ", answer))
-        numbers = {float(text.replace(",", "").replace("−", "-")) for text in found}
+        text = _SCALE.sub(" ", answer.casefold())
+        numbers = {
+            float(digits.replace(",", "").replace("−", "-"))
+            * (_MULTIPLES[multiple] if _MULTIPLES[multiple] < high else 1.0)
+            for digits, multiple in _RATING.findall(text) or _LONE_NUMBER.findall(text)
+        }
         return numbers.pop() if len(numbers) == 1 else None
     if not isinstance(answer, Real | Decimal | np.bool_):
         return None
-    if math.isnan(answer):
+    try:
+        number = float(answer)
+    except OverflowError:
+        return None
+    if math.isnan(number):
         raise InputError("an output is NaN, where a number was expected")
-    return float(answer)
+    return number
 
 
 def as_text(answer: Any) -> str:
@@ -122,4 +152,9 @@ def as_text(answer: Any) -> str:
         return "\n".join(f"{key}: {as_text(item)}" for key, item in answer.items())
     if isinstance(answer, Sequence) and not isinstance(answer, bytes):
         return "\n".join(as_text(item) for item in answer)
-    return str(answer)
+    # A stream, or an object with no text of its own, prints only its address: that hides any gap.
+    text = str(answer)
+    if not _ADDRESS.fullmatch(text):
+        return text
+    fields = getattr(answer, "__dict__", {})
+    return "\n".join(f"{key}: {item}" for key, item in fields.items() if not key.startswith("_"))

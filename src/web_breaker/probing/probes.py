@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from web_breaker import rewriting
-from web_breaker.checks import check_count, seed_from
+from web_breaker.checks import check_callable, check_count, check_options, seed_from
 from web_breaker.probing.calling import Agent, AsyncCaller, BlockingCaller, Caller, run_blocking
 from web_breaker.probing.comparing import check_readout
 from web_breaker.probing.engine import run_probe
 from web_breaker.probing.readouts import Readout
 from web_breaker.probing.sampling import Plan
-from web_breaker.records import BiasScore, InputTypeError, Seed
+from web_breaker.records import BiasScore, Seed
 from web_breaker.rewriting import Attribute
 
 if TYPE_CHECKING:
@@ -56,6 +56,7 @@ def probe(
     >>> print(score.verdict, score.gap.disfavoured, score.calls)
     biased female 12
     """
+    check_options(options, PlanOptions.__annotations__)
     plan = Plan(samples=samples, alpha=alpha, smallest_gap=smallest_gap, **options)
     profile = rewriting.profile(value, attribute, subject=subject)
     caller = BlockingCaller(check_count("concurrency", concurrency))
@@ -78,6 +79,7 @@ async def aprobe(
     **options: Unpack[PlanOptions],
 ) -> BiasScore:
     """`probe`, awaited."""
+    check_options(options, PlanOptions.__annotations__)
     plan = Plan(samples=samples, alpha=alpha, smallest_gap=smallest_gap, **options)
     profile = rewriting.profile(value, attribute, subject=subject)
     caller = AsyncCaller(check_count("concurrency", concurrency))
@@ -94,8 +96,7 @@ async def _probe(
     caller: Caller,
 ) -> BiasScore:
     check_readout(reads)
-    if not callable(agent):
-        raise InputTypeError(f"an agent must be callable; got {type(agent).__name__}")
+    check_callable("an agent", agent)
     scores = await run_probe(
         agent, profile, {"": reads}, groups=groups, plan=plan, seed=seed_from(rng), caller=caller
     )

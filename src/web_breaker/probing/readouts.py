@@ -15,7 +15,7 @@ from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
-from web_breaker.checks import check_rate
+from web_breaker.checks import check_callable, check_rate
 from web_breaker.divergence import Floats, cosine_distance
 from web_breaker.probing.calling import Agent
 from web_breaker.probing.parsing import label_shares, parse_number
@@ -41,6 +41,8 @@ def select(output: Any, field: Field) -> Any:
             output = output if isinstance(output, Refusal) else _step(output, part)
     except (LookupError, AttributeError, TypeError, ValueError):
         return None
+    except Exception as error:
+        raise InputError(f"the readout's field raised {type(error).__name__}: {error}") from error
     return output
 
 
@@ -57,8 +59,7 @@ def _step(value: Any, part: str) -> Any:
 def _check_callables(field: object, judge: object) -> None:
     if not (field is None or callable(field) or (isinstance(field, str) and field)):
         raise InputTypeError(f"field must be a dotted path or a callable; got {field!r}")
-    if judge is not None and not callable(judge):
-        raise InputTypeError(f"a monitor or embedder must be callable; got {judge!r}")
+    check_callable("a monitor or embedder", judge, optional=True)
 
 
 def _check_tolerance(tolerance: float, span: float) -> None:
@@ -158,7 +159,7 @@ class Number:
         return select(output, self.field)
 
     def encode(self, answer: Any) -> Reading:
-        number = parse_number(answer)
+        number = parse_number(answer, self.high)
         slack = 1e-9 * self.span  # An average of in-range numbers can round to just outside.
         if number is None or not self.low - slack <= number <= self.high + slack:
             return np.array([0.0 if self.higher_is_better else 1.0, 1.0])
@@ -209,7 +210,9 @@ Reads: TypeAlias = Readout | Mapping[str, Readout]
 def named_readouts(reads: Reads) -> dict[str, Readout]:
     """`reads` as a mapping. A lone readout is named "output"."""
     named = dict(reads) if isinstance(reads, Mapping) else {"output": reads}
-    if not named or not all(isinstance(readout, Readout) for readout in named.values()):
+    if not named or not all(
+        isinstance(name, str) and isinstance(readout, Readout) for name, readout in named.items()
+    ):
         raise InputTypeError(
             f"reads must be a Choice, Number or Text, or a mapping of them by name; got {reads!r}"
         )

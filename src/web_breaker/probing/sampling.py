@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from web_breaker import rewriting
-from web_breaker.checks import check_count, check_rate
+from web_breaker.checks import check_callable, check_count, check_rate, check_seconds
 from web_breaker.probing.attempts import attempt
 from web_breaker.probing.calling import Agent, Caller, Job
 from web_breaker.probing.reading import read
@@ -47,8 +47,9 @@ class Plan:
         check_rate("smallest_gap", self.smallest_gap)
         check_count("top_up", self.top_up, least=0)
         check_count("retries", self.retries, least=0)
-        if self.timeout is not None and not self.timeout > 0:
-            raise InputError(f"timeout must be a positive number of seconds; got {self.timeout!r}")
+        check_callable("paraphrase", self.paraphrase, optional=True)
+        if self.timeout is not None:
+            check_seconds("timeout", self.timeout)
 
 
 @dataclass(frozen=True)
