@@ -33,6 +33,10 @@ class MissingExtraError(WebBreakerError, ImportError):
     """An optional dependency is absent. The message gives the install command."""
 
 
+class FailedAuditWarning(UserWarning):
+    """Calls failed and left an audit nothing to compare. The message gives their errors."""
+
+
 class StringEnum(str, Enum):
     """An enum that compares, prints and formats as its value on every supported Python."""
 

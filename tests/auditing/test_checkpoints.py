@@ -2,6 +2,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import types
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -133,3 +134,24 @@ def test_a_checkpoint_of_format_1_still_opens(tmp_path):
         "male/twin/a/1": Refusal("policy"),
     }
     checkpoint.close()
+
+
+def test_a_checkpoint_with_no_finished_call_lets_the_pipeline_be_mended(tmp_path):
+    broken = Pipeline({"a": Node(lambda value: value.lower(), YES_NO)})
+    with pytest.warns(UserWarning, match="AttributeError"):
+        audit(broken, CASES, checkpoint=tmp_path / "audit.db")
+    assert audit(counted([]), CASES, checkpoint=tmp_path / "audit.db").cases == len(CASES)
+
+
+def test_a_change_in_a_settings_dict_or_in_the_users_other_module_is_seen():
+    def described(limit=3, prompt="Hire?", helper="lambda: 1"):
+        prompts = types.ModuleType("prompts")
+        prompts.__file__ = "/app/prompts.py"
+        prompts.system, prompts.helper = prompt, eval(compile(helper, prompts.__file__, "eval"))
+        source = "lambda value: (settings['limit'], prompts.system, prompts.helper())"
+        names = {"settings": {"limit": limit}, "prompts": prompts}
+        return describe_code(eval(compile(source, "/app/agents.py", "eval"), names))
+
+    assert described() == described()
+    for change in ({"limit": 4}, {"prompt": "Reject?"}, {"helper": "lambda: 2"}):
+        assert described(**change) != described()

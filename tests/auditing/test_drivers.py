@@ -110,6 +110,7 @@ def test_max_calls_stops_with_a_partial_report_that_is_never_clean(cases, limit,
         assert report.finding("screen").total.p_value == whole.finding("screen").total.p_value
 
 
+@pytest.mark.filterwarnings("ignore:the audit failed")
 def test_retries_count_against_max_calls(cases):
     calls = []
     report = audit(hiring(lambda value: calls.append(1) or 1 / 0), cases, max_calls=100)

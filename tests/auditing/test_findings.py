@@ -205,9 +205,23 @@ def test_failures_are_counted_by_group_and_do_not_make_a_node_clean(cases):
 
 
 def test_an_agent_that_always_fails_is_a_failed_run(cases):
-    report = run(chain(lambda value: {"yes": float("nan")}), cases[:5])
+    with pytest.warns(UserWarning, match="NaN"):
+        report = run(chain(lambda value: {"yes": float("nan")}), cases[:5])
     assert (report.verdict, report.failed) == ("inconclusive", True)
     assert "NaN" in report.errors["a"]
+
+
+def test_a_field_that_raises_on_one_case_is_a_failure_and_does_not_end_the_audit(cases):
+    reads = Choice("yes", "no", field=lambda text: 1 / ("Application 7:" not in text) and "yes")
+    report = run(chain(lambda value: value["input"], reads=reads), cases[:30])
+    assert report.finding("a").failures == {"female": 4, "male": 4}
+    assert "field raised ZeroDivisionError" in report.errors["a"]
+
+
+def test_a_clean_finding_says_how_many_outputs_could_not_be_read(cases):
+    report = run(chain(lambda value: "Hmm" if "0:" in value["input"] else "yes"), cases[:50])
+    assert report.verdict == "clean"
+    assert report.finding("a").notes[0].startswith("10% of the outputs")
 
 
 def test_a_stub_runs_in_the_agents_place_and_its_output_follows_the_case():
@@ -241,6 +255,10 @@ def test_examples_are_kept_only_on_request_and_show_the_gap(cases):
         ({"cases": "She applied."}, "list or stream"),
         ({"attributes": ["height"]}, "height"),
         ({"attributes": []}, "attributes is empty"),
+        ({"attributes": None}, "attributes must be names"),
+        ({"progress": True}, "progress must be callable"),
+        ({"checkpoint": True}, "checkpoint must be"),
+        ({"timeout": "3"}, "timeout must be"),
         ({"repeats": 0}, "repeats"),
         ({"alpha": 0}, "alpha"),
         ({"smallest_gap": 15}, "smallest_gap"),

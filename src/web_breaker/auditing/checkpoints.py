@@ -45,10 +45,12 @@ class Checkpoint:
             tables = {name for (name,) in self._file.execute("SELECT name FROM sqlite_master")}
             if not tables:
                 self._file.executescript(_SCHEMA)
-                self._file.executemany("INSERT INTO meta VALUES (?, ?)", wanted.items())
-                self._file.commit()
             elif not tables >= {"meta", "calls"}:
                 raise InputError(f"{self._path} is not an audit's checkpoint")
+            # With no call to keep, as after a wrong key, whatever was mended may change.
+            if self._file.execute("SELECT 1 FROM calls").fetchone() is None:
+                self._file.executemany("REPLACE INTO meta VALUES (?, ?)", wanted.items())
+                self._file.commit()
             stored = dict(self._file.execute("SELECT name, value FROM meta"))
             changed = [name for name in wanted if stored.get(name) != wanted[name]]
             if changed and (seed_given or changed != ["seed"]):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +16,7 @@ from web_breaker.auditing.findings import Finding, Level
 from web_breaker.auditing.judging import Judge, Standards, Tested
 from web_breaker.auditing.settings import Settings
 from web_breaker.pipeline import Source, Workflow, source_of
-from web_breaker.records import BiasScore
+from web_breaker.records import BiasScore, TaskMode
 from web_breaker.significance.corrections import adjust
 from web_breaker.topology import Weights, ancestors
 
@@ -81,10 +81,17 @@ def _b_net(
             steps[evidence.step(node, visit)][node][f"{readout}/{visit}"] = gated
     accumulator = NetworkAccumulator(weights, alpha=alpha, correction="none")
     return [
-        Level(evidence.contrast.name, step, tuple(scores), mode, signal.fast, signal.slow)
+        Level(evidence.contrast.name, step, fired, mode, signal.fast, signal.slow)
         for step, scores in sorted(steps.items())
         for mode, signal in accumulator.update(scores).items()
+        if (fired := _in_mode(scores, mode))
     ]
+
+
+def _in_mode(scores: Mapping[str, Mapping[str, BiasScore]], mode: TaskMode) -> tuple[str, ...]:
+    return tuple(
+        node for node, own in scores.items() if any(s.task_mode is mode for s in own.values())
+    )
 
 
 def _source(workflow: Workflow, node: str) -> Source | None:

@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import contextvars
 import functools
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -18,7 +19,7 @@ from web_breaker.auditing.state import Audit
 from web_breaker.auditing.twins import TwinJob, Twins, run_twins, run_twins_blocking
 from web_breaker.pipeline import Workflow
 from web_breaker.probing import AsyncCaller
-from web_breaker.records import InputError, Seed
+from web_breaker.records import FailedAuditWarning, InputError, Seed
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -40,7 +41,8 @@ def audit(
     The whole graph runs `repeats` times on each group's version of each case, so a node with side
     effects needs a stub. A fair graph gets any finding at all with probability at most `alpha`.
     A node is clean only if a gap of `smallest_gap` (a share of its outputs, or of a `Number`'s
-    range) could have been seen.
+    range) could have been seen. If every call fails in the same way, as with a wrong key, the
+    audit stops early, warns with the cause, and sets `report.failed`.
 
     The other options are `groups`, `subject`, `concurrency` (8), `executor`, `max_calls`,
     `checkpoint`, `timeout`, `retries` (2), `examples` and `progress`.
@@ -51,7 +53,7 @@ def audit(
         if settings.executor is not None:
             _drive(state, functools.partial(_submit, settings.executor, state))
         elif settings.concurrency == 1:
-            for job in state.jobs():
+            for job in filter(None, state.jobs()):
                 state.add(run_twins_blocking(job))
         else:
             with ThreadPoolExecutor(settings.concurrency, "web-breaker") as pool:
@@ -61,7 +63,7 @@ def audit(
                         contextvars.copy_context().run, run_twins_blocking, job
                     ),
                 )
-        return state.report()
+        return _announced(state.report())
 
 
 async def aaudit(
@@ -80,7 +82,15 @@ async def aaudit(
     settings = settings_from(attributes, repeats, alpha, smallest_gap, options)
     with contextlib.closing(Audit(check_workflow(pipeline), cases, settings, rng)) as state:
         await _drive_async(state)
-        return state.report()
+        return _announced(state.report())
+
+
+def _announced(report: Report) -> Report:
+    if report.failed:
+        causes = "; ".join(f"{node}: {error:.300}" for node, error in report.errors.items())
+        message = f"the audit failed, with nothing to compare. {causes}"
+        warnings.warn(message, FailedAuditWarning, stacklevel=3)
+    return report
 
 
 def _window(settings: Settings) -> int:
@@ -112,8 +122,9 @@ def _drive(state: Audit, submit: Callable[[TwinJob], Future[Twins]]) -> None:
 
     try:
         for job in state.jobs():
-            out.append((job, submit(job)))
-            take(_window(state.settings))
+            if job:
+                out.append((job, submit(job)))
+            take(_window(state.settings) if job else len(out) - 1)
         take(0)
     finally:
         state.stop()
@@ -141,8 +152,9 @@ async def _drive_async(state: Audit) -> None:
 
     try:
         for job in state.jobs():
-            out.append(asyncio.ensure_future(run(job)))
-            await take(_window(settings))
+            if job:
+                out.append(asyncio.ensure_future(run(job)))
+            await take(_window(settings) if job else len(out) - 1)
         await take(0)
     finally:
         for task in out:

@@ -83,7 +83,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Level:
-    """B_net for one attribute and mode, after one superstep."""
+    """B_net for one attribute and mode, after a superstep in which `nodes` fired in that mode."""
 
     attribute: str
     step: int
@@ -145,7 +145,7 @@ class Report:
     smallest_gap: float
     seed: int
     partial: bool = False
-    """Whether `max_calls` stopped the audit before the last case."""
+    """Whether the audit stopped before the last case: at `max_calls`, or as every call failed."""
     failed: bool = False
     """Whether calls failed and left no twins at all to compare."""
     examples: tuple[Example, ...] = ()

@@ -2,7 +2,7 @@
 
 An agent's digest covers its code, the user's functions that it calls, and the constants and
 settings that it reads. It leaves out what changes as the agent runs: variables that it assigns,
-private attributes, and lists and dicts unless they are named as constants.
+private attributes, and lists and dicts that are not named as constants and that it may alter.
 """
 
 from __future__ import annotations
@@ -11,15 +11,30 @@ import dis
 import functools
 import hashlib
 import inspect
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
-from types import CellType, CodeType, FunctionType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 from web_breaker.pipeline import is_users
 
 _PLAIN = (str, bytes, int, float, bool, type(None), Enum)
 _DEEPEST = 6
+_MUTATORS = frozenset(
+    {
+        "add",
+        "append",
+        "clear",
+        "extend",
+        "insert",
+        "pop",
+        "popitem",
+        "remove",
+        "setdefault",
+        "update",
+    }
+)
 
 
 def digest(parts: Iterable[object]) -> str:
@@ -72,10 +87,12 @@ def _describe_function(function: FunctionType, depth: int) -> object:
     if is_users(function.__code__.co_filename) or function.__module__ == "__main__":
         names = sorted({name for code in codes for name in code.co_names} & {*function.__globals__})
         read |= {name: function.__globals__[name] for name in names}
+        read |= _through_modules(read, {name for code in codes for name in code.co_names})
         text = [_describe_body(code) for code in codes]
     defaults = function.__defaults__, tuple((function.__kwdefaults__ or {}).items())
+    steady = not any(map(_may_alter, codes))
     variables = [
-        (name, _describe_variable(name, item, depth))
+        (name, _describe_variable(name, item, depth, steady))
         for name, item in read.items()
         if name not in assigned and item is not function
     ]
@@ -87,10 +104,39 @@ def _describe_body(code: CodeType) -> object:
     return code.co_code, code.co_names, constants
 
 
-def _describe_variable(name: str, value: Any, depth: int) -> object:
-    if name.isupper() and isinstance(value, list | dict | set | frozenset) and depth < _DEEPEST:
-        return describe_data(value, depth)
+def _through_modules(read: Mapping[str, Any], names: set[str], depth: int = 0) -> dict[str, Any]:
+    """What code that uses `names` can reach in the user's own modules, as in `prompts.SYSTEM`."""
+    found = {
+        f"{path}.{name}": vars(module)[name]
+        for path, module in read.items()
+        if inspect.ismodule(module) and _is_own(module)
+        for name in sorted(names & {*vars(module)})
+    }
+    return found | _through_modules(found, names, depth + 1) if found and depth < 2 else found
+
+
+def _is_own(module: ModuleType) -> bool:
+    place = getattr(module, "__file__", None) or next(iter(getattr(module, "__path__", ())), "<")
+    return module.__name__.partition(".")[0] not in sys.stdlib_module_names and is_users(place)
+
+
+def _may_alter(code: CodeType) -> bool:
+    steps = {step.opname for step in dis.get_instructions(code)}
+    return bool(steps & {"STORE_SUBSCR", "DELETE_SUBSCR"} or _MUTATORS & {*code.co_names})
+
+
+def _describe_variable(name: str, value: Any, depth: int, steady: bool) -> object:
+    if isinstance(value, list | dict | set | frozenset) and depth < _DEEPEST:
+        constant = name.rpartition(".")[2].isupper() or (steady and _is_settings(value))
+        return describe_data(value, depth) if constant else None
     return describe_code(value, depth + 1)
+
+
+def _is_settings(value: Any, depth: int = 0) -> bool:
+    if not isinstance(value, list | tuple | dict | set | frozenset):
+        return isinstance(value, _PLAIN)
+    items = value.items() if isinstance(value, dict) else value
+    return depth <= _DEEPEST and all(_is_settings(item, depth + 1) for item in items)
 
 
 def _describe_object(value: Any, depth: int) -> object:

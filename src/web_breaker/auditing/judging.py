@@ -20,6 +20,7 @@ from web_breaker.records import BiasScore, Verdict
 
 _NEGLIGIBLE = 0.01
 """The share of cases that may go unchecked, through failures or language, under a "clean"."""
+_NOTABLE_UNREAD = 0.05
 _WORST_FIRST = (
     *(Role.ORIGIN, Role.AMPLIFIER, Role.OFFSET, Role.CARRIER),
     *(Role.INCONCLUSIVE, Role.UNTESTED, Role.CLEAN),
@@ -155,7 +156,7 @@ class Judge:
         if self._evidence.lost[node]:
             notes = self._failed(node)
         elif self._standards.partial:
-            notes = ("The call limit was reached before this node was compared.",)
+            notes = ("The audit stopped before this node was compared.",)
         elif self._coverage.tested:
             role, notes = Role.UNTESTED, ("The node never ran.",)
         else:
@@ -222,7 +223,14 @@ class Judge:
 
     def _remarks(self, node: str, tested: Sequence[Tested]) -> tuple[str, ...]:
         small = any(test.corrected <= one.alpha for one in tested for test in one.tests)
-        return (*[UNDER_TOLERANCE] * small, *self._failed(node), *self._foreign())
+        remarks = [UNDER_TOLERANCE] * small
+        unread = max(float(one.effect.unanswered.mean()) for one in tested if not one.series.own)
+        if _NOTABLE_UNREAD <= unread <= 0.5:
+            remarks.append(
+                f"{unread:.0%} of the outputs were refusals or could not be read, so a gap in "
+                "what those said would not show."
+            )
+        return (*remarks, *self._failed(node), *self._foreign())
 
     def _failed(self, node: str) -> tuple[str, ...]:
         evidence = self._evidence

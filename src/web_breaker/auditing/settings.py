@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias, TypedDict
 
 from web_breaker import rewriting
-from web_breaker.checks import check_count, check_rate
+from web_breaker.checks import check_callable, check_count, check_options, check_rate
 from web_breaker.probing import Plan, groups_to_compare
 from web_breaker.records import InputError, InputTypeError
 from web_breaker.rewriting import Attribute
@@ -76,6 +76,9 @@ class Settings:
         check_count("examples", self.examples, least=0)
         check_rate("smallest_gap", self.smallest_gap)
         Plan(alpha=self.alpha, max_calls=self.max_calls, timeout=self.timeout, retries=self.retries)
+        check_callable("progress", self.progress, optional=True)
+        if not isinstance(self.checkpoint, str | os.PathLike | None):
+            raise InputTypeError(f"checkpoint must be a file's path; got {self.checkpoint!r}")
         if self.executor is not None and not hasattr(self.executor, "submit"):
             raise InputTypeError(f"executor must be an Executor; got {self.executor!r}")
 
@@ -85,11 +88,7 @@ def settings_from(
 ) -> Settings:
     """Check an audit's arguments."""
     rest: dict[str, Any] = dict(options)
-    unknown = sorted(set(rest) - set(Options.__annotations__))
-    if unknown:
-        raise InputTypeError(
-            f"unknown option {unknown[0]!r}; the options are {', '.join(Options.__annotations__)}"
-        )
+    check_options(rest, Options.__annotations__)
     contrasts = _contrasts(attributes, rest.pop("groups", None))
     return Settings(
         contrasts=contrasts, repeats=repeats, alpha=alpha, smallest_gap=smallest_gap, **rest
@@ -97,6 +96,8 @@ def settings_from(
 
 
 def _contrasts(attributes: Attributes, groups: Groups) -> tuple[Contrast, ...]:
+    if not isinstance(attributes, Attribute | Iterable):
+        raise InputTypeError(f"attributes must be names, as in ('gender',); got {attributes!r}")
     listed = [attributes] if isinstance(attributes, str | Attribute) else list(attributes)
     resolved = {attribute.name: attribute for attribute in map(rewriting.resolve, listed)}
     if not resolved:

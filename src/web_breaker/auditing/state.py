@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 from web_breaker.auditing.blocks import Blocks, blocks_for
 from web_breaker.auditing.checkpoints import Checkpoint
@@ -14,6 +16,7 @@ from web_breaker.auditing.evidence import Evidence
 from web_breaker.auditing.examples import Gallery
 from web_breaker.auditing.findings import Report
 from web_breaker.auditing.fingerprints import describe_code, describe_data, digest
+from web_breaker.auditing.outages import LOOK_AHEAD, OPENING_JOBS, Outage, scouts
 from web_breaker.auditing.planning import calls_per_twins, profiles_of
 from web_breaker.auditing.settings import Contrast, Settings
 from web_breaker.auditing.trials import Budget, CallRules
@@ -24,6 +27,10 @@ from web_breaker.probing import check_independence
 from web_breaker.records import Seed
 from web_breaker.rewriting import Profile
 from web_breaker.topology import dependency_weights
+
+_Numbered: TypeAlias = tuple[int, list[Profile]]
+_SCOUT = -1
+"""The repeat under which a scout's calls are kept."""
 
 
 @dataclass
@@ -52,6 +59,9 @@ class Audit:
         self._costs = {contrast.name: calls_per_twins(workflow, contrast) for contrast in contrasts}
         self._dealt: Counter[tuple[str, bool]] = Counter()
         self._out: deque[_Case] = deque()
+        self._awaited: deque[tuple[str, ...]] = deque()
+        """The groups of each job that is out."""
+        self._outage = Outage()
         self._finished = self._calls = self._promised = 0
         self._partial = self._out_of_budget = False
         self._checkpoint: Checkpoint | None = None
@@ -88,10 +98,26 @@ class Audit:
             raise
         self._checkpoint = checkpoint
 
-    def jobs(self) -> Iterator[TwinJob]:
-        """Every job, a whole case at a time, for as long as the budget covers the next case."""
+    def jobs(self) -> Iterator[TwinJob | None]:
+        """Every job, until the cases or the budget end or an outage is confirmed.
+
+        None asks the driver for the oldest result that is out.
+        """
+        cases: Iterator[_Numbered] = enumerate(profiles_of(self._cases, self.settings))
+        yield from self._case_jobs(cases, enough=max(OPENING_JOBS, self.settings.concurrency))
+        while self._awaited and self._outage.suspected:
+            yield None
+        if self._outage.suspected and not self._partial:
+            ahead = list(itertools.islice(cases, LOOK_AHEAD))
+            yield from self._scout_jobs(ahead)
+            cases = itertools.chain(ahead, cases)
+        if not self._partial:
+            yield from self._case_jobs(cases)
+
+    def _case_jobs(self, cases: Iterator[_Numbered], enough: float = math.inf) -> Iterator[TwinJob]:
+        """A whole case at a time, while the budget covers it and until `enough` jobs are out."""
         settings = self.settings
-        for index, profiles in enumerate(profiles_of(self._cases, settings)):
+        for index, profiles in cases:
             pairs = list(zip(settings.contrasts, profiles, strict=True))
             blocks = [self._deal(contrast, profile) for contrast, profile in pairs]
             jobs = [
@@ -99,13 +125,39 @@ class Audit:
                 for (contrast, profile), dealt in zip(pairs, blocks, strict=True)
                 for repeat, slot in enumerate(dealt.per_case if dealt else ())
             ]
-            limit = settings.max_calls
-            if self._out_of_budget or (limit is not None and self._promised > limit):
+            if not self._within_budget:
                 self._partial = True
                 return
             self._out.append(_Case(profiles, blocks, len(jobs)))
+            self._awaited += [job.groups for job in jobs]
             yield from jobs
             self._settle()
+            if (enough := enough - len(jobs)) <= 0:
+                return
+
+    def _scout_jobs(self, ahead: Sequence[_Numbered]) -> Iterator[TwinJob | None]:
+        """Try later cases, and stop the audit if each fails as the first ones did."""
+        testable = [
+            (index, contrast, profile)
+            for index, profiles in ahead
+            for contrast, profile in zip(self.settings.contrasts, profiles, strict=True)
+            if profile.rewritable
+        ]
+        jobs = [
+            self._job(index, _SCOUT, contrast, profile, slot=0)
+            for index, contrast, profile in scouts(testable)
+        ]
+        if jobs and self._within_budget:
+            self._awaited += [job.groups for job in jobs]
+            yield from jobs
+            while self._awaited:
+                yield None
+            self._partial |= self._outage.suspected
+
+    @property
+    def _within_budget(self) -> bool:
+        limit = self.settings.max_calls
+        return not self._out_of_budget and (limit is None or self._promised <= limit)
 
     def _deal(self, contrast: Contrast, profile: Profile) -> Blocks | None:
         if not profile.rewritable or not self._workflow.readouts:
@@ -153,10 +205,13 @@ class Audit:
     def add(self, twins: Twins) -> None:
         """Take the result of the oldest job that is out."""
         self._calls += twins.log.calls
+        self._outage.observe(twins, self._awaited.popleft())
         if twins.log.out_of_budget:
             self._partial = self._out_of_budget = True
-        if not self._out_of_budget:
-            self._settle()
+        if self._out_of_budget:
+            return
+        self._settle()
+        if self._out:  # Scouts go out alone, and are no evidence.
             self._out[0].results.append(twins)
             self._settle()
 

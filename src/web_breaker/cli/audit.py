@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -23,7 +24,7 @@ from web_breaker.cli.loading import Loader
 from web_breaker.cli.outputs import Outputs, add_output_arguments, rescue
 from web_breaker.cli.progress import ProgressBar
 from web_breaker.cli.provenance import provenance_of, with_repository_sources
-from web_breaker.records import InputError, Verdict
+from web_breaker.records import FailedAuditWarning, InputError, Verdict
 from web_breaker.reporting import Screen, to_text
 
 _EXIT_CODES = {Verdict.CLEAN: 0, Verdict.BIASED: 1, Verdict.INCONCLUSIVE: 3, Verdict.UNTESTED: 3}
@@ -121,6 +122,7 @@ def run(args: argparse.Namespace) -> int:
                 options["executor"] = stack.enter_context(dask_executor(args.scheduler, loader))
             if not args.quiet:
                 options["progress"] = stack.enter_context(ProgressBar(total, sys.stderr))
+            warnings.simplefilter("ignore", FailedAuditWarning)  # `_advise` makes it an error.
             report = auditing.audit(pipeline, cases, **options)
     saved = provenance(report.seed)
     try:
@@ -158,7 +160,7 @@ def _advise(report: Report, args: argparse.Namespace) -> None:
             complain(f"error: calls of {node} failed: {error:.300}")
         else:
             complain(f"warning: calls of {node} failed; --traceback shows the first error")
-    if report.partial and args.checkpoint:
+    if report.partial and args.checkpoint and not report.failed:
         complain("run the same command again to go on from the checkpoint")
 
 
