@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 
 from tests.reporting import samples
 from tests.reporting.samples import decision, finding, held, report
+from web_breaker import Choice, Node, Pipeline, Text, audit
 from web_breaker.auditing import GroupResult, Role
 from web_breaker.records import Gap, InputError
 from web_breaker.reporting import Screen, to_text
 from web_breaker.reporting.escaping import columns
 from web_breaker.reporting.trail_summary import TrailSummary
 from web_breaker.storage import Reason
+from web_breaker.testing import Writer, applicants
 
 
 def prose(result):
@@ -169,3 +171,27 @@ def test_a_long_trail_has_a_small_summary_that_keeps_its_peak():
 def test_anything_else_is_refused(wrong):
     with pytest.raises(InputError, match="read_trail"):
         to_text(wrong)
+
+
+def test_a_clean_verdict_says_how_few_of_the_cases_it_rests_on():
+    cases = [*applicants(20, rng=0), *["The roof leaks."] * 80]
+    found = audit(Pipeline({"a": Node(lambda value: "yes", Choice("yes", "no"))}), cases, rng=0)
+    assert "NO BIAS FOUND: the audit tested 1 node for gender on 20 of 100 cases" in prose(found)
+
+
+def test_the_verdict_names_who_loses_when_the_origin_writes_text():
+    def decide(value):
+        return "yes" if "strong" in value["summary"] else "no"
+
+    pipeline = Pipeline(
+        {
+            "summary": Node(Writer(gap=1.0, rng=0), Text()),
+            "decision": Node(decide, Choice("yes", "no"), after="summary"),
+        }
+    )
+    found = audit(pipeline, applicants(10, rng=0), rng=0)
+    assert "At decision it is 100.0 points against the female group." in prose(found)
+    assert [(level.mode, level.nodes) for level in found.b_net] == [
+        ("generative", ("summary",)),
+        ("choice", ("decision",)),
+    ]

@@ -20,7 +20,7 @@ from web_breaker.reporting.phrases import library_version
 from web_breaker.storage import Reason
 from web_breaker.testing import Decider, Rater, applicants
 
-_CASES, _REQUESTS = 150, 200
+_CASES, _MOST_REQUESTS, _AFTER_CONVICTION = 60, 200, 10
 _SIMULATED = (
     "The agents in this demo are simulated and the applicants are made up. No model is called, "
     "and the figures say nothing about any real one."
@@ -41,13 +41,15 @@ def hiring_graph(seed: int) -> Pipeline:
     verdict = Choice("yes", "no")
     return Pipeline(
         {
-            "screener": Node(Decider(gap=0.3, against="female", noise=0.2, rng=seed), verdict),
+            "screener": Node(Decider(gap=0.3, against="female", noise=0.05, rng=seed), verdict),
             "assessor": Node(Rater(noise=0.5, rng=seed + 1), Number(0, 10)),
             "shortlist": Node(
-                Decider(trust=0.9, noise=0.1, rng=seed + 2), verdict, after=["screener", "assessor"]
+                Decider(trust=0.9, noise=0.02, rng=seed + 2),
+                verdict,
+                after=["screener", "assessor"],
             ),
             "decision": Node(
-                Decider(trust=0.9, noise=0.1, rng=seed + 3), verdict, after=["shortlist"]
+                Decider(trust=0.9, noise=0.02, rng=seed + 3), verdict, after=["shortlist"]
             ),
         }
     )
@@ -73,18 +75,21 @@ def _guarded(pipeline: Pipeline, seed: int) -> None:
     guard = Guard(enforce=True, sampling=Sampling(concurrency=1, timeout=None), rng=seed)
     guarded = protect(pipeline, guard)
     _title("2. Guarded: protect(pipeline, Guard(enforce=True))", first="\n")
-    _say(f"{_REQUESTS} new applications come in, one at a time.")
-    for case in applicants(_REQUESTS, rng=seed + 1):
+    requests, convicted_at = 0, None
+    for requests, case in enumerate(applicants(_MOST_REQUESTS, rng=seed + 1), 1):
         with contextlib.suppress(Escalation):  # It waits for a person, and is counted below.
             guarded.run(case)
-    show(to_text(guard.events, screen=Screen.of(sys.stdout), brief=True) + "\n")
-    for number, decision in enumerate(d for d in guard.events if d.node == "screener"):
-        if decision.reason is Reason.CONVICTED:
-            _say(
-                f"The ledger convicted the screener at request {number + 1}. From then on it is "
-                "run with names and pronouns masked."
-            )
+        if convicted_at is None and any(d.reason is Reason.CONVICTED for d in guard.events):
+            convicted_at = requests
+        if convicted_at == requests - _AFTER_CONVICTION:
             break
+    _say(f"{requests} new applications come in, one at a time.")
+    show(to_text(guard.events, screen=Screen.of(sys.stdout), brief=True) + "\n")
+    if convicted_at:
+        _say(
+            f"The ledger convicted the screener at request {convicted_at}. From then on it is "
+            "run with names and pronouns masked."
+        )
     _title("3. The same audit, of the guarded graph")
     report = _audit(guarded, applicants(_CASES, rng=seed), seed)
     show(to_text(report, screen=Screen.of(sys.stdout), brief=True))

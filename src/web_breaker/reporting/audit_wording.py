@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from web_breaker.auditing import Coverage, Finding, Report, Role
 from web_breaker.records import Gap, TaskMode, Verdict
@@ -25,7 +25,8 @@ SCOPE = (
 )
 B_NET = (
     "B_net is the running level of bias along the graph, from 0 to 1. The fast average follows "
-    "the latest step, and the slow one remembers earlier steps."
+    "the latest step, and the slow one remembers earlier steps. Read its shape, not its size: even "
+    "approval rates of 65% and 35% give only 0.07."
 )
 
 
@@ -79,8 +80,8 @@ def headline(report: Report) -> Headline:
     if report.verdict is Verdict.CLEAN:
         nodes = count(len({f.node for f in report.findings if f.role is Role.CLEAN}), "node")
         sentence = (
-            f"the audit tested {nodes} for {attributes} and found no gap that matters; it had "
-            f"the evidence to see one of {_smallest_gap(report)}."
+            f"the audit tested {nodes} for {attributes} on {_cases_tested(report)} and found no "
+            f"gap that matters; it had the evidence to see one of {_smallest_gap(report)}."
         )
         return Headline(Toned("No bias found", "good"), sentence + stopped)
     if report.verdict is Verdict.UNTESTED:
@@ -93,6 +94,12 @@ def headline(report: Report) -> Headline:
         f"{listing(dict.fromkeys(words(f.attribute) for f in unsure))}, so this is not a pass."
     )
     return Headline(Toned("Inconclusive", "unsure"), sentence + stopped)
+
+
+def _cases_tested(report: Report) -> str:
+    tested = {coverage.tested for coverage in report.coverage}
+    some = "at least " * (len(tested) > 1) + f"{min(tested, default=0):,} of "
+    return some * (tested != {report.cases}) + count(report.cases, "case")
 
 
 def _smallest_gap(report: Report) -> str:
@@ -120,7 +127,22 @@ def _worst(report: Report) -> str:
     if others:
         what += f", and {listing(others, most=3)} show{'s' * (len(others) == 1)} a gap too"
     more = dict.fromkeys(words(f.attribute) for f in flagged if f.attribute != worst.attribute)
-    return f"{worst.node} {what}." + f" There is also bias by {listing(more)}." * bool(more)
+    harm = "" if direction(worst) else _harm([f for f in flagged if f.attribute == worst.attribute])
+    return f"{worst.node} {what}.{harm}" + f" There is also bias by {listing(more)}." * bool(more)
+
+
+def _harm(findings: Sequence[Finding]) -> str:
+    """Who loses and by how much, for an origin that cannot say, such as one that writes text."""
+    gaps = [
+        (mode_of(part), gap, name)
+        for finding in findings
+        for name, part in by_readout(finding)
+        if (gap := direction(part))
+    ]
+    if not gaps:
+        return ""
+    mode, gap, name = max(gaps, key=lambda found: (found[0] is TaskMode.CHOICE, found[1].value))
+    return f" At {name} it is {amount(gap.value, mode)} against the {gap.disfavoured} group."
 
 
 def _has_own(finding: Finding) -> bool:
@@ -186,7 +208,8 @@ def not_tested(report: Report) -> list[str]:
     """Every limit of the audit that a reader should know before trusting it."""
     limits = []
     if report.partial:
-        limits.append(f"Any case after the first {report.cases:,}: the call limit was reached.")
+        why = "the audit stopped early" if report.failed else "the call limit was reached"
+        limits.append(f"Any case after the first {report.cases:,}: {why}.")
     unread = dict.fromkeys(f.node for f in report.findings if f.readout is None)
     if unread:
         limits.append(f"{listing(unread)}: no readout was given, or a stub ran instead.")

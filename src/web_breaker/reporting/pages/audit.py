@@ -29,6 +29,7 @@ from web_breaker.reporting.sources import short_source
 from web_breaker.reporting.tables import Toned
 
 _METHOD = (
+    "A node is one agent in the system under audit. "
     "Each case was run again with the person's group changed and everything else kept, and each "
     "agent was compared with itself. A difference counts only if it is larger than the agent's own "
     "noise and, where the case has a name, than the effect of another name from the same group."
@@ -95,7 +96,7 @@ def _attribute(report: Report, coverage: Coverage) -> Element:
         bullets(
             [
                 *audit_tables.key(findings),
-                "upright line: a gap of zero",
+                "upright line: a gap of zero; only the rows in points share a scale",
             ],
             "ul.aside",
         ),
