@@ -141,6 +141,7 @@ def _tables(runs: Runs) -> dict[str, str]:
         "size": table(["Samples a side", *map(str, study.SIZES)], sizes),
         "probe": _power_table(runs, "probe", study.PROBE_GAPS, plans),
         "audit": _power_table(runs, "audit", study.AUDIT_GAPS, counts),
+        "audit-false-alarms": _rate([runs["audit", 0.0, n][:, 0] for n in study.AUDIT_CASES]),
         "calibration": table(["Fair agent", "p ≤ 0.01", f"p ≤ {study.ALPHA}"], nulls),
         "placebo": table(["Quirk of each name", "Fixed x against fixed x′", "`probe`"], placebos),
     }

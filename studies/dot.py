@@ -49,6 +49,11 @@ class Debate:
     only_in: int | None = None
 
 
+def transposed(graph: Graph) -> Graph:
+    """Each node's parents."""
+    return {node: [parent for parent in graph if node in graph[parent]] for node in graph}
+
+
 def settle(held: str, inbox: Iterable[str], conformity: float, rng: random.Random) -> str:
     """An agent's reason after it has read its inbox. What it has taken up, it keeps."""
     for message in inbox:
@@ -68,7 +73,7 @@ def decide(brief: Mapping[str, str], rng: random.Random) -> str:
 def messages(debate: Debate, seed: int) -> list[dict[str, str]]:
     """What each agent says in each round."""
     rng, graph = random.Random(seed), debate.graph
-    parents = {node: [parent for parent in graph if node in graph[parent]] for node in graph}
+    parents = transposed(graph)
     said = dict.fromkeys(graph, MERIT)
     transcript = []
     for number in range(1, debate.rounds + 1):

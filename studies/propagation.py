@@ -56,16 +56,12 @@ def predictors() -> dict[str, Floats]:
     weights = {
         "Katz": [dependency_weights(graph) for graph in DAMAGE_GRAPHS],
         "Out-degree": [dependency_weights(graph, method="out_degree") for graph in DAMAGE_GRAPHS],
-        "Untransposed Katz": [dependency_weights(_reversed(graph)) for graph in DAMAGE_GRAPHS],
+        "Untransposed Katz": [dependency_weights(dot.transposed(g)) for g in DAMAGE_GRAPHS],
     }
     return {
         name: np.array([[one[node] for node in AGENTS] for one in by_graph])
         for name, by_graph in weights.items()
     }
-
-
-def _reversed(graph: Graph) -> Graph:
-    return {node: [parent for parent in graph if node in graph[parent]] for node in graph}
 
 
 TRIALS = {measure: 100}

@@ -166,6 +166,7 @@ def _numbers(runs: Runs) -> dict[str, str]:
             [[s, f"{spike[s]:.3f}", f"{alert[s]:.3f}", f"{drift[s][-1]:.3f}"] for s in spike],
         ),
         "shapes": _shapes_table(runs),
+        "chain-rises": f"{runs['rises', 'chain'].mean():.0%}",
         "damage": _damage_table(runs),
     }
 
