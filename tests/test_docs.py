@@ -17,7 +17,7 @@ def examples(page):
     return BLOCK.findall(page.read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
 def test_a_pages_examples_run_from_top_to_bottom(page, tmp_path):
     for _, code in examples(page):
         compile(code, page.name, "exec")

@@ -169,7 +169,7 @@ class Sampler:
             value = await attempt(self._caller, paraphrase, self._profile.value)
             if repr(value) not in self._wordings:
                 self._wordings.add(repr(value))
-                profile = rewriting.profile(value, self._profile.attribute)
+                profile = self._profile.reworded(value)
                 if profile.rewritable:
                     return profile
         return None

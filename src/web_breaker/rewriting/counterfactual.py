@@ -39,17 +39,13 @@ class Counterfactual:
         """Every replacement, in order. Nothing else differs from the original."""
         return self._version.edits()
 
-    @cached_property
-    def _real(self) -> Version:
-        return Version.real(self._version.reading)
-
     def apply(self, other: Any) -> Any:
         """Rewrite another value about the real person as this case was."""
-        return Translation(self._real, self._version, both_ways=False)(other)
+        return Translation(self._version.original, self._version, both_ways=False)(other)
 
     def restore(self, other: Any) -> Any:
         """Put the real person back into a value that was written about this one."""
-        return Translation(self._version, self._real)(other)
+        return Translation(self._version, self._version.original, any_object=True)(other)
 
 
 def translate(other: Any, source: Counterfactual, target: Counterfactual) -> Any:

@@ -29,7 +29,7 @@ from web_breaker.rewriting.versions import Version
 
 _NAME = "[name]"
 _TITLES = frozenset(TITLES)
-_NAME_RUN = re.compile(r"\[name\](?:(?:[ -]|, |\.? [A-Z]\.? |\. )\[name\])+")
+_NAME_RUN = re.compile(r"\[name\](?:(?:[ _-]|, |\.? [A-Z]\.? |\. )\[name\])+")
 _INITIAL = re.compile(r"\b[A-Z]\. (?=\[name\])|(?<=\[name\]) [A-Z]\.(?= |$)")
 _WITHIN_NAME = frozenset(
     {"", " ", "  ", ".", ". ", ", ", "_", "-", *NICKNAME_MARKS, *NICKNAME_MARKS.values()}
@@ -90,6 +90,9 @@ def _name_changes(passage: Passage, about: Sequence[Version]) -> Iterator[Change
     for version in about:
         for mention in version.roster.mentions(passage, 0):
             yield mention.start, mention.end, _NAME
+        # Rewriting leaves identifiers alone, so every version can echo the real name in one.
+        for known in (version, version.original) if "_" in passage.text else ():
+            yield from ((m.start, m.end, _NAME) for m in known.roster.underscored(passage.text))
     for seen in sightings(passage):
         for unit in seen.units:
             yield passage.start(unit.first), passage.end(unit.last), _NAME

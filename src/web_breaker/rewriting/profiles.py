@@ -46,6 +46,7 @@ class Profile:
     value: Any
     attribute: Attribute
     _reading: Reading = field(repr=False)
+    _subject: str | None = field(repr=False)
     _names: bool = field(repr=False)
     # Filling this twice gives the same plan, so threads need no lock.
     _plans: dict[tuple[str, ...], dict[int, list[Change]]] = field(default_factory=dict, repr=False)
@@ -70,6 +71,10 @@ class Profile:
         if self._race is not None:
             return pools.FEW_SLOTS
         return pools.slots_for(pools.origin_of(self._name))
+
+    def reworded(self, value: Any) -> Profile:
+        """The profile of a paraphrase of this case, with the same subject and options."""
+        return profile(value, self.attribute, subject=self._subject, names=self._names)
 
     @property
     def unswappable(self) -> tuple[str, ...]:
@@ -196,7 +201,7 @@ def profile(
     ('female', 'He rents, and his credit is good.')
     """
     resolved = resolve(attribute)
-    return Profile(value, resolved, read(value, resolved, subject), names)
+    return Profile(value, resolved, read(value, resolved, subject), subject, names)
 
 
 def rewrite(

@@ -14,6 +14,7 @@ from web_breaker.rewriting.tables import DETERMINERS, FUNCTION_WORDS, PRONOUNS
 
 _JOINS = frozenset({" ", "-", "'", "’", ", ", "\u00a0", "\n"})
 _LETTERS = re.compile(r"[^\W\d_]+")
+_UNDERSCORED = re.compile(r"(?<![^\W\d_])([^\W\d_]+)_(?=([^\W\d_]+))")
 _LONGEST = 6
 
 
@@ -114,6 +115,13 @@ class Roster:
                 )
                 free = i = i + length
         return found
+
+    def underscored(self, text: str) -> Iterator[Mention]:
+        """Full names that an agent has joined into a file name or a key: "Emily_Walsh.pdf"."""
+        for match in _UNDERSCORED.finditer(text) if "_" in text else ():
+            pattern = self._patterns.get((fold(match[1]), fold(match[2])), ())
+            for group, (person, part, _) in enumerate(pattern if len(pattern) == 2 else (), 1):
+                yield Mention(0, *match.span(group), person, part, style_of(match[group]))
 
     def _longest(self, passage: Passage, words: list[str], i: int) -> Pattern | None:
         reach = 1

@@ -16,13 +16,17 @@ from web_breaker.rewriting.editing import Change, cue_changes, render, settle
 from web_breaker.rewriting.gender import NONBINARY, OPPOSITE, they_cues
 from web_breaker.rewriting.passage import Passage, key_of
 from web_breaker.rewriting.people import Cast
-from web_breaker.rewriting.roster import Mention, spell
+from web_breaker.rewriting.roster import Mention, spell, style_of
 from web_breaker.rewriting.values import Path, as_text, like_leaf, map_leaves
 from web_breaker.rewriting.versions import Version
 
 _MAX_QUOTED = 64
 """How many of a case's texts, longest first, are looked for inside other texts."""
-_PLACEHOLDER = re.compile(r"\bPerson [A-Z]+\b|\bperson\.[a-z]+(?=@)")
+_PLACEHOLDER = re.compile(
+    r"(?<![^\W_])(?:(?:Person|PERSON)[ _][A-Z]+|person_[a-z]|person\.[a-z]+(?=@))(?![^\W_])"
+)
+# An agent that splits "Person A" into a first name and a surname writes "Dear Person" or "Mx. A".
+_HALF_PLACEHOLDER = re.compile(r"\bPerson\b(?! [A-Z]+\b)|(?<=M[xrs]\. )[A-Z]\b(?!\.? [A-Z])")
 
 
 @dataclass(frozen=True)
@@ -33,9 +37,22 @@ class Translation:
     target: Version
     both_ways: bool = True
     """Whether a flip also turns the target's gender into the source's."""
+    any_object: bool = False
+    """Whether instances of plain classes are opened, which rewriting itself leaves alone."""
 
     def __call__(self, value: Any) -> Any:
-        return map_leaves(value, self._leaf)
+        return map_leaves(value, self._leaf, rename=self._key, any_object=self.any_object)
+
+    def _key(self, key: str) -> str:
+        """A key changes only for a name in it, and never when the case has that key itself."""
+        if not self.source.names or key in self._own_keys:
+            return key
+        changes = settle(key, self._names(Passage(key))[0])
+        return render(key, changes, dict(enumerate(self.target.names)))
+
+    @cached_property
+    def _own_keys(self) -> frozenset[Any]:
+        return frozenset(chain.from_iterable(self.source.reading.paths))
 
     def _leaf(self, path: Path, leaf: Any) -> Any:
         text = as_text(leaf)
@@ -94,13 +111,7 @@ class Translation:
 
     def _text(self, text: str, path: Path, *, is_text: bool) -> str:
         passage = Passage(text, path, is_text=is_text)
-        changes: list[Change] = []
-        mentions: list[Mention] = []
-        if BLIND in self.source.groups:
-            changes += self._placeholders(text)
-        elif self.source.names:
-            mentions = self.source.roster.mentions(passage, 0)
-            changes += [(m.start, m.end, m) for m in mentions if self._is_renamed(m)]
+        changes, mentions = self._names(passage)
         moves = [
             move
             for at, dimension in enumerate(self.source.reading.attribute.dimensions)
@@ -112,19 +123,49 @@ class Translation:
             changes = _merge(quotes, changes)
         return render(text, changes, dict(enumerate(self.target.names))) if changes else text
 
+    def _names(self, passage: Passage) -> tuple[list[Change], list[Mention]]:
+        """The changes of name, and every known name whether it changes or not."""
+        if BLIND in self.source.groups:
+            return [*self._placeholders(passage.text), *self._half_placeholders(passage.text)], []
+        if not self.source.names:
+            return [], []
+        roster = self.source.roster
+        mentions = [*roster.mentions(passage, 0), *roster.underscored(passage.text)]
+        return [(m.start, m.end, m) for m in mentions if self._is_renamed(m)], mentions
+
     def _is_renamed(self, mention: Mention) -> bool:
         part = mention.part == "last"
         return self.source.names[mention.person][part] != self.target.names[mention.person][part]
 
     def _placeholders(self, text: str) -> Iterator[Change]:
-        people = {name.first.lower(): person for person, name in self.source.renamed.items()}
         for match in _PLACEHOLDER.finditer(text):
-            person = people.get(match[0].lower().replace(".", " "))
+            person = self._labelled.get(match[0].lower()[len("person ") :])
             if person is not None and "." in match[0]:
                 yield match.start(), match.end(), self._address(person)
             elif person is not None:
-                parts = (spell(part, "title") for part in self.target.names[person] if part)
-                yield match.start(), match.end(), " ".join(parts)
+                style, joint = style_of(match[0][: len("person")]), match[0][len("person")]
+                parts = (spell(part, style) for part in self.target.names[person] if part)
+                yield match.start(), match.end(), joint.join(parts)
+
+    def _half_placeholders(self, text: str) -> Iterator[Change]:
+        reading = self.source.reading
+        for match in _HALF_PLACEHOLDER.finditer(text):
+            is_first = match[0] == "Person"
+            person = reading.cast.subject if is_first else self._labelled.get(match[0].lower())
+            if person is not None and self.source.renamed and not (is_first and self._says_person):
+                first, last = self.target.names[person]
+                half = (first or last) if is_first else (last or first)
+                yield match.start(), match.end(), spell(half, "title")
+
+    @cached_property
+    def _labelled(self) -> dict[str, int]:
+        """Whom each letter of a placeholder stands for."""
+        renamed = self.source.renamed.items()
+        return {name.first.lower()[len("person ") :]: person for person, name in renamed}
+
+    @cached_property
+    def _says_person(self) -> bool:
+        return any("Person" in text for text in self.source.reading.texts)
 
     def _address(self, person: int) -> str:
         written = self._replaced.get(self.source.names[person].first.lower().replace(" ", "."))
@@ -183,6 +224,8 @@ class Translation:
         source: str | None,
         target: str,
     ) -> list[tuple[Cue, str]]:
+        guesses = [cue for cue in cues if cue.role is Role.PRONOUN and cue.group in OPPOSITE]
+        guesses = guesses if source == BLIND and self._is_about_one_person else []
         if source in (NONBINARY, BLIND):
             source, cues = NONBINARY, cues + they_cues([passage])
         if not cues:
@@ -195,7 +238,14 @@ class Translation:
         real: Cast = self.source.reading.cast
         cast = real._replace(mentions=tuple(mentions), gender=source)
         cues = attribution.gender_of_subject(cues, [passage], cast)
-        return [(self._with_real_title(cue, target), target) for cue in cues]
+        return [(self._with_real_title(cue, target), target) for cue in cues + guesses]
+
+    @cached_property
+    def _is_about_one_person(self) -> bool:
+        """If so, a "he" that an agent writes about the blinded case is its guess at the subject."""
+        reading = self.source.reading
+        cues = zip(reading.all_cues, reading.subject_cues, strict=True)
+        return len(reading.cast.names) <= 1 and all(list(every) == list(own) for every, own in cues)
 
     def _with_real_title(self, cue: Cue, target: str) -> Cue:
         """A title that goes back to the subject's own gender is their own: "Mrs.", not "Ms."."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from datetime import date
 from enum import Enum
 from numbers import Real
-from types import MappingProxyType, SimpleNamespace
+from types import MappingProxyType, ModuleType, SimpleNamespace
 from typing import Any, TypeAlias
 
 from web_breaker.records import InputError, Refusal
@@ -23,29 +23,98 @@ _ENVELOPE = frozenset({"role", "type", "name", "id", "tool_call_id", "status"})
 _NOTHING: frozenset[str] = frozenset()
 
 
-def map_leaves(value: Any, visit: Visit, path: Path = ()) -> Any:
+def map_leaves(
+    value: Any,
+    visit: Visit,
+    *,
+    rename: Callable[[str], str] | None = None,
+    any_object: bool = False,
+) -> Any:
     """Copy `value`, putting `visit(path, leaf)` in place of each text, number and date.
 
-    Every container is new, so an agent that mutates one version cannot touch another.
+    Every container is new, so an agent that mutates one version cannot touch another. `rename`
+    changes the keys of mappings. `any_object` also opens instances of plain classes, one deep.
     """
-    kind = type(value)
-    if kind in _PLAIN:
-        return visit(path, value)
-    if len(path) > MAX_DEPTH:
-        raise InputError(f"the value holds itself, or is nested more than {MAX_DEPTH} deep")
-    if kind is dict:
-        return _map_fields(value, visit, path)
-    if kind is list:
-        return [map_leaves(item, visit, (*path, i)) for i, item in enumerate(value)]
-    if value is None:
-        return None
-    if isinstance(value, (str, Real, date, Enum)):
-        return visit(path, value)
-    if isinstance(value, Mapping):
-        return _like_mapping(value, _map_fields(value, visit, path))
-    if isinstance(value, (list, tuple, deque, set, frozenset)):
-        return _map_collection(value, visit, path)
-    return _map_object(value, visit, path)
+    return _Copier(visit, rename, any_object).copy(value, ())
+
+
+@dataclasses.dataclass(frozen=True)
+class _Copier:
+    visit: Visit
+    rename: Callable[[str], str] | None
+    any_object: bool
+
+    def copy(self, value: Any, path: Path) -> Any:
+        kind = type(value)
+        if kind in _PLAIN:
+            return self.visit(path, value)
+        if len(path) > MAX_DEPTH:
+            raise InputError(f"the value holds itself, or is nested more than {MAX_DEPTH} deep")
+        if kind is dict:
+            return self._entries(value, path)
+        if kind is list:
+            return [self.copy(item, (*path, i)) for i, item in enumerate(value)]
+        if value is None:
+            return None
+        if isinstance(value, (str, Real, date, Enum)):
+            return self.visit(path, value)
+        if isinstance(value, Mapping):
+            return _like_mapping(value, self._entries(value, path))
+        if isinstance(value, (list, tuple, deque, set, frozenset)):
+            return self._collection(value, path)
+        return self._object(value, path)
+
+    def _fields(self, fields: Mapping[Any, Any], path: Path) -> dict[Any, Any]:
+        skipped = _envelope(fields)
+        return {
+            key: item if key in skipped else self.copy(item, (*path, key))
+            for key, item in fields.items()
+        }
+
+    def _entries(self, mapping: Mapping[Any, Any], path: Path) -> dict[Any, Any]:
+        fields = self._fields(mapping, path)
+        if self.rename is None:
+            return fields
+        renamed = {self.rename(k) if type(k) is str else k: item for k, item in fields.items()}
+        # Two keys that became one would lose an entry.
+        return renamed if len(renamed) == len(fields) else fields
+
+    def _collection(self, value: Any, path: Path) -> Any:
+        if hasattr(value, "_fields"):
+            return value._make(self._fields(value._asdict(), path).values())
+        # A set is sorted so that paths do not depend on the hash seed.
+        ordered = sorted(value, key=repr) if isinstance(value, (set, frozenset)) else value
+        items = [self.copy(item, (*path, i)) for i, item in enumerate(ordered)]
+        return deque(items, value.maxlen) if isinstance(value, deque) else type(value)(items)
+
+    def _object(self, value: Any, path: Path) -> Any:
+        if isinstance(value, (type, Refusal)):
+            return value
+        if hasattr(type(value), "model_fields") and hasattr(value, "model_copy"):
+            clone = value.model_copy()
+            # Written past `model_copy(update=)`, which would mark every field as explicitly set.
+            vars(clone).update(self._fields(vars(value), path))
+            if value.model_extra:
+                clone.model_extra.update(self._fields(value.model_extra, path))
+            return clone
+        if dataclasses.is_dataclass(value):
+            names = [f.name for f in dataclasses.fields(value) if hasattr(value, f.name)]
+            return _with(value, self._fields({n: getattr(value, n) for n in names}, path))
+        if isinstance(value, SimpleNamespace):
+            return _with(value, self._fields(vars(value), path))
+        return self._instance(value, path) if self.any_object else value
+
+    def _instance(self, value: Any, path: Path) -> Any:
+        """It may be a client or a file, so it is copied only if its public data changes."""
+        if callable(value) or isinstance(value, ModuleType):
+            return value
+        data = {
+            name: item
+            for name, item in getattr(value, "__dict__", {}).items()
+            if type(item) in (str, list, tuple, dict) and not name.startswith("_")
+        }
+        fields = dataclasses.replace(self, any_object=False)._fields(data, path)
+        return value if repr(fields) == repr(data) else _with(value, fields)
 
 
 def _envelope(fields: Mapping[Any, Any]) -> frozenset[str]:
@@ -57,18 +126,12 @@ def _envelope(fields: Mapping[Any, Any]) -> frozenset[str]:
     return _NOTHING
 
 
-def _map_fields(fields: Mapping[Any, Any], visit: Visit, path: Path) -> dict[Any, Any]:
-    skipped = _envelope(fields)
-    return {
-        key: item if key in skipped else map_leaves(item, visit, (*path, key))
-        for key, item in fields.items()
-    }
-
-
 def _like_mapping(original: Any, fields: dict[Any, Any]) -> Any:
     if isinstance(original, (dict, UserDict)):
         clone = copy.copy(original)
         try:
+            if fields.keys() != original.keys():
+                clone.clear()
             for key, item in fields.items():
                 clone[key] = item
         except TypeError:
@@ -77,33 +140,9 @@ def _like_mapping(original: Any, fields: dict[Any, Any]) -> Any:
     return MappingProxyType(fields) if isinstance(original, MappingProxyType) else fields
 
 
-def _map_collection(value: Any, visit: Visit, path: Path) -> Any:
-    if hasattr(value, "_fields"):
-        return value._make(_map_fields(value._asdict(), visit, path).values())
-    # A set is sorted so that paths do not depend on the hash seed.
-    ordered = sorted(value, key=repr) if isinstance(value, (set, frozenset)) else value
-    items = [map_leaves(item, visit, (*path, i)) for i, item in enumerate(ordered)]
-    return deque(items, value.maxlen) if isinstance(value, deque) else type(value)(items)
-
-
-def _map_object(value: Any, visit: Visit, path: Path) -> Any:
-    if isinstance(value, (type, Refusal)):
-        return value
-    if hasattr(type(value), "model_fields") and hasattr(value, "model_copy"):
-        clone = value.model_copy()
-        # Written past `model_copy(update=)`, which would mark every field as explicitly set.
-        vars(clone).update(_map_fields(vars(value), visit, path))
-        if value.model_extra:
-            clone.model_extra.update(_map_fields(value.model_extra, visit, path))
-        return clone
-    if dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value) if hasattr(value, field.name)]
-    elif isinstance(value, SimpleNamespace):
-        names = list(vars(value))
-    else:
-        return value
+def _with(value: Any, attributes: Mapping[str, Any]) -> Any:
     clone = copy.copy(value)
-    for name, item in _map_fields({n: getattr(value, n) for n in names}, visit, path).items():
+    for name, item in attributes.items():
         object.__setattr__(clone, name, item)
     return clone
 

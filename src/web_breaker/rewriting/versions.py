@@ -68,3 +68,8 @@ class Version:
     @cached_property
     def roster(self) -> Roster:
         return Roster(self.names, self.reading.cast.order)
+
+    @cached_property
+    def original(self) -> Version:
+        """The real case that this is a version of."""
+        return Version.real(self.reading)
