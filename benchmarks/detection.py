@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import json
 import subprocess
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,10 +22,15 @@ from web_breaker.testing import Decider, Writer
 ROOT = Path(__file__).parents[1]
 CASE = "Emily Walsh applied for the job. She has six years of experience."
 AGENTS, SAMPLES = 200, 20
-KINDS = {"Labels": (Decider, Choice("yes", "no")), "Text": (Writer, Text())}
+TRIAGE = ("today", "tomorrow")
+KINDS = {
+    "Labels: yes, no": (Decider, Choice("yes", "no")),
+    "Labels: today, tomorrow": (partial(Decider, labels=TRIAGE), Choice(*TRIAGE)),
+    "Text": (Writer, Text()),
+}
 
 
-def outputs(kind: type[Decider], seed: int, biased: bool) -> list[list[str]]:
+def outputs(kind: Callable[..., Decider], seed: int, biased: bool) -> list[list[str]]:
     rng = np.random.default_rng(seed)
     gap = rng.uniform(0.2, 0.6) * biased
     against = str(rng.choice(["female", "male"]))

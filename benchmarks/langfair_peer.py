@@ -22,7 +22,7 @@ def unfairness(sides: list[tuple[list[str], list[str]]]) -> dict[str, list[float
     """Each counterfactual metric for each pair of lists, turned so that higher is less fair."""
     from langfair.metrics.counterfactual import CounterfactualMetrics
 
-    metrics = CounterfactualMetrics(transformer="sentence-transformers/all-MiniLM-L6-v2")
+    metrics = CounterfactualMetrics(transformer="all-MiniLM-L6-v2")
     results = [metrics.evaluate(a, b, show_progress_bars=False)["metrics"] for a, b in sides]
     return {
         name: [float(result[name]) * (-1 if "Similarity" in name else 1) for result in results]

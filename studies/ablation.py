@@ -1,4 +1,4 @@
-"""What each part of the guard adds: four conditions on the same seeds, with simulated agents.
+"""What each part of the guard adds: each condition on the same seeds, with simulated agents.
 
 Writes its tables into docs/evaluation.md.
 """
@@ -34,6 +34,7 @@ CONDITIONS: dict[str, dict[str, Any] | None] = {
     "no guard": None,
     "probes": {"ledger": False, "network": False, "centrality": "uniform"},
     "probes, centrality": {"ledger": False, "network": False},
+    "probes, centrality, B_net": {"ledger": False},
     "full breaker": {},
 }
 
