@@ -142,7 +142,7 @@ def tables(scenes: Sequence[Scene], results: Sequence[dict[str, Result]]) -> dic
         for level in levels
     ]
     added = [
-        [f"{after}, against {before}"]
+        [f"From “{before}” to “{after}”"]
         + [
             f"{bootstrap([getattr(r[after], m) - getattr(r[before], m) for r in results]):{spec}}"
             for m, spec in (("gap", "+.1f"), ("missed", "+.1%"), ("accuracy", "+.1%"))

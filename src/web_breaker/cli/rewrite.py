@@ -18,7 +18,7 @@ from web_breaker.cli import cases as case_files
 from web_breaker.cli.console import show
 from web_breaker.cli.loading import Loader
 from web_breaker.records import InputError
-from web_breaker.reporting import printable
+from web_breaker.reporting import Screen, printable
 from web_breaker.rewriting import Counterfactual, Edit, resolve, rewrite
 
 _FILE_ENDINGS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".txt")
@@ -57,10 +57,8 @@ class _Style:
 
     @classmethod
     def of(cls, stream: TextIO, choice: str) -> _Style:
-        able = os.environ.get("TERM") != "dumb" and (os.name != "nt" or "WT_SESSION" in os.environ)
-        wanted = stream.isatty() and able and not os.environ.get("NO_COLOR")
-        colour = wanted if choice == "auto" else choice == "always"
-        return cls(colour, getattr(stream, "encoding", None) or "utf-8")
+        screen = Screen.of(stream)
+        return cls(screen.colour if choice == "auto" else choice == "always", screen.encoding)
 
     def text(self, text: str, code: str = "") -> str:
         """Users' text, with its own escapes spelled out, so that only ours reach the terminal."""
