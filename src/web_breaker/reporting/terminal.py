@@ -101,9 +101,14 @@ def _examples(report: Report, screen: Screen) -> Iterator[str]:
         )
         for side in example.sides:
             # The margin keeps a case from starting a line, where a CI runner looks for commands.
-            yield from screen.paragraph(f"{side.group}: {side.case}", "  | ", "  |   ")
+            yield from _quoted(f"{side.group}: {side.case}", "  | ", screen)
             for node, output in side.outputs.items():
-                yield from screen.paragraph(f"{node} -> {output}", "  |     ", "  |       ")
+                yield from _quoted(f"{node} -> {output}", "  |     ", screen)
+
+
+def _quoted(text: str, margin: str, screen: Screen) -> Iterator[str]:
+    for number, line in enumerate(text.split("\n")):
+        yield from screen.paragraph(line, margin + "  " * bool(number), margin + "  ")
 
 
 def _estimate(estimate: Estimate, screen: Screen) -> Iterator[str]:
