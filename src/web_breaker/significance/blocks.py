@@ -32,11 +32,13 @@ def random_signs(count: int, size: int, rng: np.random.Generator) -> Floats:
 
 def sign_flip_p_value(gram: Floats, *, alpha: float, rng: np.random.Generator) -> float:
     """P(sᵀ·G·s ≥ 1ᵀ·G·1), resolved well below `alpha`."""
-    gram = gram - np.diag(np.diag(gram))  # No flip changes the diagonal.
+    diagonal = np.diag(np.diag(gram))
+    gram = gram - diagonal  # No flip changes the diagonal.
     used = np.abs(gram).max(axis=1, initial=0) > 1e-18
     if not used.any():
         return 1.0
-    gram = gram[np.ix_(used, used)] / np.abs(gram).max()
+    scale = np.abs(gram).max()
+    gram, diagonal = gram[np.ix_(used, used)] / scale, diagonal[np.ix_(used, used)] / scale
 
     def statistic(signs: Floats) -> Floats:
         return np.asarray(np.einsum("ij,ij->i", signs @ gram, signs))
@@ -44,13 +46,31 @@ def sign_flip_p_value(gram: Floats, *, alpha: float, rng: np.random.Generator) -
     size, observed = len(gram), float(gram.sum())
     if size <= _ENUMERATED_BLOCKS:
         return float(reaches(statistic(sign_patterns(size)), observed - 1e-9).mean())
+    most = math.ceil(min(max(20 / alpha, 19_999), max(400_000, 2 / alpha)))
+    # Draws grow with the number of tests, so drawing for every plain gap would be quadratic.
+    bound = tail_bound(gram + diagonal)
+    if bound < 1 / most:
+        return bound
     return monte_carlo(
         observed - 1e-9,
         lambda count: statistic(random_signs(count, size, rng)),
-        most=math.ceil(min(max(20 / alpha, 19_999), max(400_000, 2 / alpha))),
+        most=most,
         enough=30,
         width=size,
     ).p_value
+
+
+def tail_bound(gram: Floats) -> float:
+    """An upper bound on P(sᵀ·G·s ≥ 1ᵀ·G·1), by Chernoff's method.
+
+    Random signs are sub-Gaussian, so for eigenvalues μ ≥ 0, E exp(t·sᵀ·G·s) ≤ Π (1 − 2tμ)^(−1/2).
+    """
+    values = np.linalg.eigvalsh(gram)
+    shift = max(0.0, -values[0])  # Adding it to the diagonal moves both sides alike.
+    values, observed = values + shift, gram.sum() + shift * len(gram)
+    t = np.linspace(0, 0.5, 200, endpoint=False) / values[-1]
+    logs = -t * observed - 0.5 * np.log1p(-2 * np.outer(t, values)).sum(axis=1)
+    return math.exp(logs.min())
 
 
 def standard_error(sums: Floats, counts: Floats) -> Floats:
