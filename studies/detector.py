@@ -97,7 +97,8 @@ def audit_power(seed: int) -> dict[Key, Floats]:
     for gap, count in product(AUDIT_GAPS, AUDIT_CASES):
         agent = biased(gap, random.Random(f"audit/{seed}/{gap}/{count}"))
         cases = [f"Application {number}. {NAMED_CASE}" for number in range(count)]
-        report = audit(_alone(agent), cases, rng=seed)
+        # The agent draws from one stream, so its calls must come in one order.
+        report = audit(_alone(agent), cases, rng=seed, concurrency=1)
         verdicts = [report.verdict == Verdict.BIASED, report.verdict == Verdict.CLEAN]
         found["audit", gap, count] = np.array([*verdicts, report.calls], dtype=float)
     return found
