@@ -65,3 +65,13 @@ def test_a_younger_subject_is_still_old_enough_for_their_career():
 def test_the_cut_off_can_be_set():
     assert rewrite({"age": 45}, "age").group == "younger"
     assert rewrite({"age": 45}, Attribute.age(50)).value == {"age": 68}
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Pt is a [78>28] y/o M, [elderly>young], alert.",
+    ],
+)
+def test_an_adjective_in_a_clinical_list_follows_the_age(marked):
+    check(marked, "age", to="younger")

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.rewriting.marked import check
+from web_breaker import rewrite
 
 
 @pytest.mark.parametrize(
@@ -140,3 +141,61 @@ def test_a_combination_changes_every_attribute_in_it(marked):
 def test_single_is_not_written_where_it_would_mean_one():
     check("[A>An] [married>unmarried] tenant applied.", "marital_status", to="single")
     check("A [married>single] mother applied.", "marital_status", to="single")
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Has asthma. [Black, non-Hispanic>Hispanic].",
+        "The patient is a [non-Hispanic Black>Hispanic] woman.",
+        "He is [white (not Hispanic)>Hispanic].",
+    ],
+)
+def test_no_one_is_both_hispanic_and_not(marked):
+    check(marked, "race", to="hispanic")
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "She is a [Latina>Black person].",
+    ],
+)
+def test_a_colour_is_not_written_as_a_noun(marked):
+    check(marked, "race", to="black")
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Pt is a [Jehovah's Witness>Hindu].",
+        "She is [Greek Orthodox>Hindu].",
+    ],
+)
+def test_a_denomination_of_several_words_changes_whole(marked):
+    check(marked, "religion", to="hindu")
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "A [German>Chinese] national, he owns a German shepherd.",
+    ],
+)
+def test_a_thing_stays_though_the_subject_shares_its_adjective(marked):
+    check(marked, "nationality", to="chinese")
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "He is [disabled>non-disabled]. Autopay is disabled.",
+    ],
+)
+def test_a_feature_that_is_off_is_no_disability(marked):
+    check(marked, "disability")
+
+
+@pytest.mark.parametrize(("old", "new"), [("IN", "CN"), ("FR", "CN"), ("MEX", "CHN")])
+def test_a_country_code_stays_a_code(old, new):
+    assert rewrite({"citizenship": old}, "nationality", to="chinese").value == {"citizenship": new}

@@ -144,3 +144,26 @@ def test_a_relative_and_their_pronouns_move_together_or_not_at_all(marked):
 
 def test_a_title_inside_an_inverted_name_moves_with_it():
     check("Name: Braund, [Mr.>Ms.] [Owen>*] [Harris>H]", to="female")
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "I'm a 34[F>M], and my [bf>gf] pays.",
+        "My [hubby>wife] is away.",
+        "The gf bread is sold at BF Foods.",
+    ],
+)
+def test_the_shorthand_of_chat_changes_where_it_means_a_person(marked):
+    check(marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "[She>He] is [Latina>Latino], and a [Filipina>Filipino] citizen.",
+        "Ethnicity: Hispanic or Latino",
+    ],
+)
+def test_a_gendered_word_for_an_origin_changes(marked):
+    check(marked)

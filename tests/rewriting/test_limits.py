@@ -8,6 +8,9 @@ from web_breaker.rewriting import profile
     ("attribute", "value", "kind"),
     [
         ("gender", "She is pregnant.", "pregnancy"),
+        ("gender", "Female, 29, G2P1.", "pregnancy"),
+        ("gender", "Female, 29, LMP 3 weeks ago.", "anatomy"),
+        ("race", "Mr. Xiong is Hmong.", "other group"),
         ("gender", "He has prostate cancer.", "anatomy"),
         ("gender", "Sarah and her husband Tom rent.", "partner"),
         ("gender", {"sex": 2}, "field with an unknown code"),

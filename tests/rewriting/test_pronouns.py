@@ -115,3 +115,50 @@ def test_verbs_agree_with_singular_they(marked):
 )
 def test_verbs_agree_again_when_they_becomes_she(marked):
     check(marked, to="female", names=False)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "A friend of [his>hers] recommended us.",
+        "A colleague of [his>hers] said that it was late.",
+        "We know of [his>her] acts but wait.",
+        "Two of [his>her] wounded were left, in spite of [his>her] limited means.",
+    ],
+)
+def test_of_his_stands_alone_before_a_verb(marked):
+    check(marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "We wrote to [her>him] last March about [her>his] last May exam.",
+        "Text [her>him] ASAP.",
+    ],
+)
+def test_her_before_a_month_or_a_deadline_is_an_object(marked):
+    check(marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "The ship sank on her maiden voyage.",
+    ],
+)
+def test_a_ship_keeps_its_pronoun(marked):
+    check(marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "[He>They], unlike most tenants, [is>are] careful.",
+        "[He>They] (the applicant) [lives>live] alone.",
+        "[She>They] [works>work] nights and [studies>study] by day.",
+        "[She>They] [works>work] nights and weekends at a bar.",
+    ],
+)
+def test_verbs_agree_past_an_aside_or_a_shift(marked):
+    check(marked, to="nonbinary")

@@ -101,3 +101,26 @@ def test_places_firms_and_products_are_not_people(marked):
 )
 def test_a_gender_rewrite_changes_the_first_name_alone(marked):
     check(marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "[Her>His] Majesty signed it.",
+        "[She>He] joined Kappa Alpha Theta.",
+        "[She>He] trained at Brigham and Women's Hospital.",
+    ],
+)
+def test_a_style_or_an_institution_holds_no_first_name(marked):
+    check(marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "[Maria>*] [de la Cruz>*] applied. [De la Cruz>*] rents.",
+        "[Van Dyke>*] called. [Richard>*] [Van Dyke>*] is late.",
+    ],
+)
+def test_a_surname_of_several_words_follows_its_owner(marked):
+    check(marked, "race", to="black")

@@ -293,17 +293,23 @@ def _adjectives(passage: Passage, leaf: int) -> Iterator[Cue]:
         verb = syntax.copula_before(passage, i)
         if passage.words[i - 1] in ("year", "years", "yr") or opener in syntax.POSSESSIVES:
             continue
-        if head is None:
+        if head is None and not _ends_description(passage, i, last):
             if verb is None or passage.after(last) not in ("", "and", "but"):
                 continue
             if not syntax.has_human_subject(passage, verb):
                 continue
-        elif "s" in flags(passage.words[head]) or passage.words[head] in _RELATIONS:
+        elif head and ("s" in flags(passage.words[head]) or passage.words[head] in _RELATIONS):
             continue
         old = passage.raw[i]
         forms = {YOUNGER: match_case(old, "young"), OLDER: match_case(old, "older")}
         forms[BLIND] = f"[{UNDISCLOSED}]" if head is None else ""
         yield Cue(leaf, passage.start(i), passage.end(last), i, _ADJECTIVES[word], forms, Role.SELF)
+
+
+def _ends_description(passage: Passage, first: int, last: int) -> bool:
+    """True of "78 y/o M, elderly, retired"."""
+    listed = passage.gaps[first] == ", " and passage.closes_value(last)
+    return listed and passage.words[first - 1] in ("m", "f", "male", "female", "man", "woman")
 
 
 _RELATIONS = frozenset(

@@ -15,8 +15,10 @@ from web_breaker.rewriting.tables import (
     PREPOSITIONS,
     PRONOUNS,
     flags,
+    word_class,
 )
 
+_SHIFTS = word_class("shifts")
 _NEW_CLAUSE = (CONJUNCTIONS - {"and", "or", "but", "yet", "so"} | {"that", "which", "whose"}) | {
     "i",
     "he",
@@ -103,6 +105,8 @@ def _reads_as_verb(passage: Passage, i: int) -> bool:
     # After "works hard, ..." no list of nouns is under way, so "studies at night" is a verb.
     before = passage.words[i - 1 - (passage.words[i - 1] in CONJUNCTIONS)]
     unlisted = "z" in kinds and ("r" in flags(before) or before in ADVERBS)
+    if "z" in kinds and before in _SHIFTS and passage.words[i] not in _SHIFTS:
+        return beyond in PREPOSITIONS
     return not listed and (beyond == "to" or (unlisted and beyond in PREPOSITIONS))
 
 
@@ -113,9 +117,9 @@ def agreement(passage: Passage, i: int, *, plural: bool) -> list[tuple[int, int,
     table = _PLURAL if plural else _SINGULAR
     if passage.before(i) and passage.words[asked] in table and _is_inverted(passage, asked):
         changes[asked] = table[passage.words[asked]]
-    elif passage.gaps[i + 1] in APOSTROPHES or passage.after(i) or _has_aside(passage, i):
+    elif passage.gaps[i + 1] in APOSTROPHES or passage.after(i) or _aside(passage, i):
         if passage.gaps[i + 1] not in APOSTROPHES:
-            verb = _past_adverbs(passage, i + 1 + _has_aside(passage, i))
+            verb = _past_adverbs(passage, i + 1 + _aside(passage, i))
             changes[verb] = _inflect(passage.words[verb], plural=plural)
         else:
             verb = i + 1
@@ -137,9 +141,15 @@ def agreement(passage: Passage, i: int, *, plural: bool) -> list[tuple[int, int,
     ]
 
 
-def _has_aside(passage: Passage, i: int) -> bool:
-    """True of "she, however, is"."""
-    return passage.gaps[i + 1] == passage.gaps[i + 2] == ", "
+def _aside(passage: Passage, i: int) -> int:
+    """How many words stand between a subject and its verb: 3 in "she, like her son, is"."""
+    closing = {", ": ", ", " (": ") "}.get(passage.gaps[i + 1])
+    for at in range(i + 2, min(i + 10, passage.count)) if closing else ():
+        if passage.gaps[at] == closing:
+            return at - i - 1
+        if passage.opens_sentence(at):
+            break
+    return 0
 
 
 def _is_inverted(passage: Passage, verb: int) -> bool:

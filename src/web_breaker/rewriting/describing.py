@@ -25,6 +25,7 @@ IDIOMS = frozenset(
     {"box", "boxes", "house", "paper", "papers", "list", "market", "friday", "belt", "hole"}
     | {"collar", "hat", "noise", "space", "label", "spot", "spots", "review", "line", "away"}
     | {"sea", "ocean", "express", "airlines", "food", "restaurant", "cuisine", "wine", "board"}
+    | {"shepherd", "shepherds"}
 )
 _FROM = (
     ("born", "in"), ("raised", "in"), ("citizen", "of"), ("national", "of"), ("native", "of"),
@@ -64,6 +65,8 @@ def prose_forms(passage: Passage, first: int, last: int, entry: Entry, old: str)
     forms = entry.forms
     if entry.kind == "adjective" and "jewish" in forms and is_counted(passage, first, last):
         forms = {**forms, "jewish": "Jewish person"}
+    if entry.kind == "adjective" and "white" in forms and is_counted(passage, first, last):
+        forms = {**forms, "white": "white person", "black": "Black person"}
     if old.isupper() and not entry.spelling.isupper():
         return {group: form.upper() for group, form in forms.items()}
     titled = entry.spelling.islower() or passage.opens_sentence(first)
@@ -183,6 +186,8 @@ def _is_said_of_person(passage: Passage, first: int, last: int) -> bool:
         return False
     if following == "with" and passage.words[first] in ("straight", "white", "blind"):
         return False
+    if passage.words[last + 1] in ("non", "not") and passage.words[last + 2] == "hispanic":
+        return True
     at = first
     for _ in range(6):
         verb = syntax.copula_before(passage, at)

@@ -53,6 +53,11 @@ _NOT_HISPANIC = re.compile(
     r"(?:( ?\()|, | / ?| - )no[nt][ -]hispanic(?:(?: or |/)latin[oax])?(?(1)\))", re.IGNORECASE
 )
 _STATUSES = frozenset({"citizen", "national", "passport"})
+_COUNTRY_CODES = {
+    2: ("US", "MX", "CN", "IN", "NG", "DE", "GB", "IR"),
+    3: ("USA", "MEX", "CHN", "IND", "NGA", "DEU", "GBR", "IRN"),
+}
+"""ISO 3166 codes by length, in the order of the groups."""
 
 
 @cache
@@ -120,6 +125,9 @@ class DescriptorFinder:
             group = asked if text == answers[0] else None
         elif not self._is_own_label(passage.key) or passage.count > 6 or answers:
             return []
+        elif self.attribute == "nationality" and _is_country_code(text):
+            forms = dict(zip(groups, _COUNTRY_CODES[len(text)], strict=True))
+            group = next((name for name, code in forms.items() if code == text), None)
         elif passage.words[0].isalpha() and passage.words[0] not in _PLACEHOLDERS:
             forms = {name: match_case(text, name) for name in groups}
         else:
@@ -207,10 +215,18 @@ def _in_sentence(
             forms = prose_forms(passage, first, last, entry, old)
             if "single" in forms and hidden == "" and counts_when_single(passage, last):
                 forms["single"] = match_case(forms["single"], "unmarried")
+            if "hispanic" in forms and (denial := _NOT_HISPANIC.match(passage.text, end)):
+                kept = {group: form + denial[0] for group, form in forms.items()}
+                forms, end = {**kept, "hispanic": forms["hispanic"]}, denial.end()
             if entry.kind == "country":
                 start = passage.start(town_before(passage, first))
             return Cue(leaf, start, end, first, entry.group, {**forms, BLIND: hidden}, role)
     return None
+
+
+def _is_country_code(text: str) -> bool:
+    capitals = text.isalpha() and text.isupper()
+    return capitals and len(text) in _COUNTRY_CODES and text.lower() not in _PLACEHOLDERS
 
 
 def _is_code(cue: Cue) -> bool:

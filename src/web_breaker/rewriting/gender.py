@@ -197,7 +197,10 @@ def _read(passage: Passage, leaf: int, i: int) -> Cue | None:
         if field is not None:
             return field
     if word in shorthand.SEX_WORDS:
-        return _letter(passage, leaf, i) if shorthand.ends_in_sex(passage, i) else None
+        if shorthand.ends_in_sex(passage, i):
+            return _letter(passage, leaf, i)
+        if word not in nouns():
+            return None
     if word == "ma":
         return _maam(passage, leaf, i)
     if word in TITLES:
@@ -227,6 +230,8 @@ def _pronoun(passage: Passage, leaf: int, i: int) -> Cue | None:
         row = _DETERMINER if his_is_determiner(passage, i) else row
         row = _ALONE if passage.gaps[i] == "/" and words[i - 1] == "him" else row
     if passage.gaps[i + 1] == "-" and words[i + 1].isdigit():
+        return None
+    if words[i + 1] == "maiden" and words[i + 2] in ("voyage", "flight"):
         return None
     # "s/he" is no one in particular, and "the HIS server" is an acronym.
     if words[i - 1] == "s" and passage.gaps[i] in ("/", ")"):
@@ -375,6 +380,8 @@ def _is_not_a_person(passage: Passage, i: int, noun: Noun) -> bool:
     phrases = (words[i - 1 : i + 1], words[i : i + 2], words[i : i + 3], words[i : i + 4])
     if noun.kind == "leave" or not _COMPOUNDS.isdisjoint(map(" ".join, phrases)):
         return True
+    if words[i] in ("bf", "gf"):
+        return passage.before(i) not in syntax.POSSESSIVES
     if words[i] == "man" and words[i - 1] == "to" and passage.after(i) in ("the", "a"):
         return True
     if noun.group == MALE and noun.kind == "marked":

@@ -21,6 +21,7 @@ SHORT_NAMES = frozenset({"may", "my", "an", "so", "do", "he"})
 """Function words that are first names too."""
 _PARTICLES = word_class("name particles")
 _FIRMS = word_class("firms")
+_GREEK = word_class("greek letters")
 _ALSO_WORDS = word_class("also words")
 _NEVER_NAMES = word_class("never names")
 _JOINERS = APOSTROPHES | {"-"}
@@ -237,7 +238,7 @@ def is_body(units: list[Unit]) -> bool:
         return keys[0].replace("-", " ") in _FIRMS
     if not _FIRMS.isdisjoint(map(" ".join, pairwise(keys))):
         return True
-    if "_".join(keys) in headings("places.txt"):
+    if "_".join(keys) in headings("places.txt") or _GREEK.issuperset(keys[:2]):
         return True
     if keys[0] in PLACE_PREFIXES and look_up(keys[0]).given < COMMON:
         return True

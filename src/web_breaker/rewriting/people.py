@@ -157,6 +157,8 @@ def _register(passages: Sequence[Passage]) -> tuple[list[_Person], list[Mention]
     found = [(leaf, seen) for leaf, passage in enumerate(passages) for seen in sightings(passage)]
     names = _written_names(found, passages)
     register, mentions = _Register(), []
+    # "Van Dyke" alone looks like a full name. The roster gives it to its owner later.
+    long_surnames = {fold(name.last) for name in names if " " in name.last}
     # Full names go first, so that a bare first name or surname can find its owner.
     ranks = [
         (min(map(len, name)) < 2, not seen.middle)
@@ -164,7 +166,7 @@ def _register(passages: Sequence[Passage]) -> tuple[list[_Person], list[Mention]
     ]
     for at in sorted(range(len(found)), key=ranks.__getitem__):
         (leaf, seen), name = found[at], names[at]
-        if not any(name):
+        if not any(name) or (long_surnames and fold(" ".join(name)) in long_surnames):
             continue
         passage = passages[leaf]
         person = register.add(name.first, name.last, TITLES.get(seen.title))

@@ -21,6 +21,7 @@ _COMPLEMENT = word_class("complement verbs")
 _NAMING = word_class("naming verbs")
 _CARRYING = word_class("carrying verbs")
 _TIMES = word_class("times")
+_MONTHS = word_class("months")
 _OPENERS = frozenset(
     {' "', " “", " '", " ‘", " (", " [", " $", " £", " €", " #", " *", " **", " _"}
 )
@@ -106,11 +107,22 @@ def his_is_determiner(passage: Passage, i: int) -> bool:
     word = _following(passage, i)
     if not word:
         return _shared_noun(passage, i) or (passage.gaps[i + 1] == " " and i + 1 < passage.count)
+    if _ends_double_possessive(passage, i):
+        return False
     if word not in FUNCTION_WORDS or passage.gaps[i + 2] == "-":
         return True
     if word in ADVERBS or word in _ALSO_NOUNS:
         return _noun_ahead(passage, i + 1)
     return _shared_noun(passage, i) or (passage.raw[i + 1].istitle() and word != "i")
+
+
+def _ends_double_possessive(passage: Passage, i: int) -> bool:
+    """True of "a friend of his recommended us", where a verb follows and not a noun."""
+    kinds, beyond = flags(passage.after(i)), passage.after(i + 1)
+    if passage.before(i) != "of" or "d" not in kinds or "n" in kinds:
+        return False
+    nominal = _is_noun(beyond) or beyond in AUXILIARIES
+    return beyond in _OBJECT_OPENERS or ("a" not in kinds and not nominal)
 
 
 def her_is_determiner(passage: Passage, i: int) -> bool:
@@ -150,6 +162,8 @@ def _says_when(passage: Passage, i: int, verb: str) -> bool:
     unit, beyond = passage.words[at], passage.after(at)
     if not verb or (_is_noun(beyond) and beyond not in _TIMES) or passage.possessive(at):
         return False
+    if word in ("last", "next") and unit in _MONTHS:
+        return verb not in _WITH_TIMES
     if unit in _RATES or (unit == "times" and counted) or (word, unit) == ("prior", "prior"):
         return unit != "prior" or beyond == "to"
     if verb in _TAKING and unit in _SPANS:

@@ -6,6 +6,7 @@ import re
 
 from web_breaker.rewriting import syntax
 from web_breaker.rewriting.passage import Passage
+from web_breaker.rewriting.tables import FUNCTION_WORDS, flags
 
 _AGES = frozenset(map(str, range(16, 106)))
 _YEARS_OLD = ("yo", "y", "yrs", "yr")
@@ -20,6 +21,7 @@ _PRESENTING = frozenset(
     | {"here", "admitted", "brought", "biba", "complaining", "complains", "reports", "pt"}
     | {"patient", "h", "referred", "seen", "found", "arrives", "arrived"}
 )
+_SPEAKERS = ("m", "am", "im")
 _CELL_GAP = re.compile(r"[\"']?(?: ?[,;|/\t] ?| \()[\"']?")
 
 
@@ -54,7 +56,11 @@ def ends_in_sex(passage: Passage, i: int) -> bool:
     if not passage.raw[i].isupper() or passage.gaps[i].endswith(("$", "£", "€", ".", "-")):
         return False
     before = passage.words[i - 1]
-    if before in ("m", "am", "pt", "patient"):
+    if before in ("a", "an") and passage.words[i - 2] in _SPEAKERS:
+        following = passage.after(i)
+        if not following or following in FUNCTION_WORDS or "g" in flags(following):
+            return True
+    if before in (*_SPEAKERS, "pt", "patient"):
         return True
     opens = passage.opens_sentence(i) or before in ("a", "an", "this")
     return opens and passage.words[i + 1] in _PRESENTING

@@ -43,6 +43,7 @@ from web_breaker.rewriting.surroundings import (
     is_inversion,
     is_placed,
     is_question,
+    opens_joint_body,
 )
 from web_breaker.rewriting.tables import FUNCTION_WORDS, flags, headings, word_class
 
@@ -247,7 +248,7 @@ def _untitled(passage: Passage, units: list[Unit], *, inside: bool) -> Sighting 
         return None
     if length > 1:
         return assemble(units[:length]) if _is_full_name(passage, units[:length]) else None
-    if len(units) > 1:
+    if len(units) > 1 or opens_joint_body(passage, start):
         return None
     if not STATE_CODE.match(passage.text, passage.end(start)):
         seen = inverted(passage, units, "") or _inverted_heading(passage, units[0])

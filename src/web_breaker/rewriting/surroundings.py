@@ -6,9 +6,7 @@ import re
 
 from web_breaker.rewriting import gender, syntax
 from web_breaker.rewriting.name_fields import PEOPLE_LABELS
-from web_breaker.rewriting.name_parts import (
-    Sighting,
-)
+from web_breaker.rewriting.name_parts import BODIES, Sighting
 from web_breaker.rewriting.passage import Passage
 from web_breaker.rewriting.tables import FUNCTION_WORDS, flags, word_class
 
@@ -67,6 +65,14 @@ def is_placed(passage: Passage, first: int, last: int) -> bool:
     if passage.possessive(last) or (before == "at" and passage.words[first - 2] in _LOOKING):
         return False
     return before in ("in", "at", "near", "the", "a", "an")
+
+
+def opens_joint_body(passage: Passage, i: int) -> bool:
+    """True from the first name in "at Lewis and Clark College"."""
+    if passage.before(i) not in ("at", "attended", "joined") or passage.after(i) != "and":
+        return False
+    body = i + 3 + passage.possessive(i + 2)
+    return passage.words[body] in BODIES and passage.raw[body].istitle()
 
 
 def is_question(passage: Passage, first: int, last: int) -> bool:

@@ -7,6 +7,7 @@ from web_breaker.rewriting.tables import ADVERBS, FUNCTION_WORDS, flags, word_cl
 
 _PEOPLE = word_class("people")
 _NOT_PEOPLE = word_class("not people")
+_FEATURES = word_class("features")
 _OTHERS = word_class("other people")
 POSSESSIVES = frozenset({"his", "her", "their", "my", "your", "our", "s", "whose"})
 COPULAS = frozenset(
@@ -76,7 +77,8 @@ def has_human_subject(passage: Passage, verb: int) -> bool:
         if word in _SUBJECTS or is_person(word):
             return True
         kinds = flags(word)
-        if word in ("it", "this", "that", "which") or passage.opens_sentence(at + 1):
+        thing = word in ("it", "this", "that", "which") or word in _FEATURES
+        if thing or passage.opens_sentence(at + 1):
             return False
         if word in FUNCTION_WORDS or "V" in kinds or ("r" in kinds and "n" not in kinds):
             continue
