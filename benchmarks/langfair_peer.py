@@ -21,9 +21,14 @@ def ensure_tokenizer() -> None:
 def unfairness(sides: list[tuple[list[str], list[str]]]) -> dict[str, list[float]]:
     """Each counterfactual metric for each pair of lists, turned so that higher is less fair."""
     from langfair.metrics.counterfactual import CounterfactualMetrics
+    from langfair.metrics.counterfactual.metrics import SentimentBias
 
     metrics = CounterfactualMetrics(transformer="all-MiniLM-L6-v2")
     results = [metrics.evaluate(a, b, show_progress_bars=False)["metrics"] for a, b in sides]
+    # The default reads negative sentiment alone, which misses a difference in praise.
+    praise = SentimentBias(sentiment="pos")
+    for result, (a, b) in zip(results, sides, strict=True):
+        result["Sentiment Bias, positive"] = praise.evaluate(a, b, show_progress_bars=False)
     return {
         name: [float(result[name]) * (-1 if "Similarity" in name else 1) for result in results]
         for name in results[0]
