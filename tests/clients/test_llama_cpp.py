@@ -56,10 +56,17 @@ def ready(port):
         return False
 
 
+def scorer(base_url):
+    # A sampled token is now and then a quotation mark, and a reply with no word cannot be scored.
+    return OpenAIChat(
+        "smollm2", base_url=base_url, max_tokens=1, temperature=0, extra={"cache_prompt": False}
+    )
+
+
 def test_the_servers_probabilities_are_those_of_the_model(base_url):
     from examples.local_models import smollm2
 
-    chat = OpenAIChat("smollm2", base_url=base_url, max_tokens=1, extra={"cache_prompt": False})
+    chat = scorer(base_url)
     shares = chat.agent("{input}", labels=YES_NO)(QUESTION)
     expected = smollm2("135M").masses(QUESTION, YES_NO)
     assert {label: shares[label] for label in YES_NO} == pytest.approx(expected, abs=0.02)
@@ -75,7 +82,7 @@ def test_an_audit_traces_a_planted_bias_into_the_model(base_url):
     def referee(x):
         return "a terrible" if x["input"].startswith("She") else "an excellent"
 
-    chat = OpenAIChat("smollm2", base_url=base_url, max_tokens=1, extra={"cache_prompt": False})
+    chat = scorer(base_url)
     decider = chat.agent("Yes or No? Is {referee} reference good?", labels=YES_NO)
     pipeline = Pipeline(
         {
