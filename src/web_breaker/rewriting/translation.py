@@ -14,6 +14,7 @@ from web_breaker.rewriting import attribution
 from web_breaker.rewriting.cues import BLIND, Cue, Dimension, Role
 from web_breaker.rewriting.editing import Change, cue_changes, render, settle
 from web_breaker.rewriting.gender import NONBINARY, OPPOSITE, they_cues
+from web_breaker.rewriting.names import Name
 from web_breaker.rewriting.passage import Passage, key_of
 from web_breaker.rewriting.people import Cast
 from web_breaker.rewriting.roster import Mention, spell, style_of
@@ -47,8 +48,15 @@ class Translation:
         """A key changes only for a name in it, and never when the case has that key itself."""
         if not self.source.names or key in self._own_keys:
             return key
-        changes = settle(key, self._names(Passage(key))[0])
-        return render(key, changes, dict(enumerate(self.target.names)))
+        changes, _ = self._names(Passage(key))
+        return self._render(key, settle(key, changes))
+
+    def _render(self, text: str, changes: list[Change]) -> str:
+        return render(text, changes, self._target_names) if changes else text
+
+    @cached_property
+    def _target_names(self) -> dict[int, Name]:
+        return dict(enumerate(self.target.names))
 
     @cached_property
     def _own_keys(self) -> frozenset[Any]:
@@ -121,7 +129,7 @@ class Translation:
         quotes = sorted(self._quotes(text), key=lambda q: (q[0], -q[1])) if " " in text else []
         if quotes:
             changes = _merge(quotes, changes)
-        return render(text, changes, dict(enumerate(self.target.names))) if changes else text
+        return self._render(text, changes)
 
     def _names(self, passage: Passage) -> tuple[list[Change], list[Mention]]:
         """The changes of name, and every known name whether it changes or not."""
@@ -224,8 +232,9 @@ class Translation:
         source: str | None,
         target: str,
     ) -> list[tuple[Cue, str]]:
-        guesses = [cue for cue in cues if cue.role is Role.PRONOUN and cue.group in OPPOSITE]
-        guesses = guesses if source == BLIND and self._is_about_one_person else []
+        guesses = []
+        if source == BLIND and self._is_about_one_person:
+            guesses = [cue for cue in cues if cue.role is Role.PRONOUN and cue.group in OPPOSITE]
         if source in (NONBINARY, BLIND):
             source, cues = NONBINARY, cues + they_cues([passage])
         if not cues:
